@@ -1,0 +1,103 @@
+"""Layers, and the one place where they are written into the scene."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+
+from .box import Box
+from .pixels import Rect, edges_of, grey, mix, ramp, reframe, spread
+from .window import Crop, Window
+
+SOFTNESS = 0.3  # the outer share of the reach over which a change fades out
+BLACK = 0.005  # gains act on the scene plus this, which keeps them finite on black
+STRIP = 65_536  # pixels worked at a time: no layer is ever held at scene resolution, and the work stays in cache
+
+
+@dataclass(frozen=True, eq=False)
+class Layer:
+    """Pixels at any resolution, and the rectangle of the scene that they cover."""
+
+    pixels: np.ndarray
+    rect: Rect
+
+    def strips(self, within: Box) -> Iterator[Box]:
+        box = Box.between(*edges_of(self.rect)) & within
+        rows = max(STRIP // max(box.width, 1), 1)
+        for top in range(box.y, box.bottom if box.area else 0, rows):
+            yield Box(box.x, top, box.width, rows) & box
+
+    def over(self, box: Box, cubic: bool = False) -> np.ndarray:
+        return reframe(self.pixels, self.rect, box, box.size, cubic)
+
+
+@dataclass(frozen=True, eq=False)
+class Layers:
+    """A change to the scene: `scene × gain × (1 − matte) + colour`."""
+
+    gain: Layer | None  # RGB: shadows, and any other change of light
+    subject: Layer | None  # premultiplied colour, then the matte
+
+
+@dataclass(frozen=True, eq=False)
+class Composite:
+    image: torch.Tensor  # B×H×W×C, the scene with the subject in it
+    matte: torch.Tensor  # B×H×W, 1 where the scene was replaced
+    shadow: torch.Tensor  # B×H×W, the share of its light that the visible scene lost
+    notes: tuple[str, ...] = ()  # what the artist should know about this result
+
+
+def relight(scene: np.ndarray, gain: np.ndarray) -> np.ndarray:
+    """Written so that a gain of 1 changes no bit."""
+    result = gain - 1
+    result *= scene + BLACK
+    result += scene
+    return result
+
+
+def compose(
+    window: Window, changes: Iterable[tuple[int, Crop, Layers]], variants: int = 1, softness: float = SOFTNESS
+) -> Composite:
+    """The window's scenes, `variants` times over, with each change laid on its variant inside reach minus protect."""
+    image = np.concatenate([window.scenes] * variants)
+    # Zeroed pages that are never written take no memory.
+    matte, shadow = np.zeros(image.shape[:3], np.float32), np.zeros(image.shape[:3], np.float32)
+    for variant, crop, layers in changes:
+        index = variant * len(window.scenes) + crop.scene
+        _lay(window, crop, layers, softness, image[index, ..., :3], matte[index], shadow[index])
+    return Composite(torch.from_numpy(image), torch.from_numpy(matte), torch.from_numpy(shadow))
+
+
+def _lay(
+    window: Window,
+    crop: Crop,
+    layers: Layers,
+    softness: float,
+    image: np.ndarray,
+    matte: np.ndarray,
+    shadow: np.ndarray,
+) -> None:
+    bounds = crop.bounds.clipped(window.scene_size)
+
+    def allowed(box: Box) -> np.ndarray:
+        return ramp(crop.depth(box, box.size), 0, max(softness, 1e-3)) * crop.exposed(box, window.scene_size)
+
+    def write(box: Box, changed: np.ndarray, weight: np.ndarray) -> None:
+        # The limits give way to a scene that is itself beyond them, as an HDR one is.
+        scene = image[box.slices]
+        np.clip(changed, np.minimum(scene, 0), np.maximum(scene, 1), out=changed)
+        image[box.slices] = mix(scene, changed, weight)
+
+    if layers.gain:
+        for box in layers.gain.strips(bounds):
+            gain, weight = layers.gain.over(box), allowed(box)
+            write(box, relight(image[box.slices], gain), weight)
+            shadow[box.slices] += (1 - grey(gain)).clip(0, 1) * weight * (1 - shadow[box.slices])
+    if layers.subject:
+        for box in layers.subject.strips(bounds):
+            subject, weight = layers.subject.over(box, cubic=True), allowed(box)
+            cover = subject[..., 3].clip(0, 1)
+            write(box, image[box.slices] * spread(1 - cover) + subject[..., :3], weight)
+            matte[box.slices] += cover * weight * (1 - matte[box.slices])
+            shadow[box.slices] *= 1 - cover * weight

@@ -1,0 +1,162 @@
+"""Small operations on H×W and H×W×C arrays, which are float32 in 0..1 unless they say otherwise."""
+
+from math import sqrt
+
+import numpy as np
+
+from .box import Box, Size
+from .opencv import cv2
+
+Rect = Box | tuple[float, float, float, float]  # a box, or left, top, right and bottom edges between pixels
+
+
+def size_of(image: np.ndarray) -> Size:
+    return image.shape[1], image.shape[0]
+
+
+def to_float(image: np.ndarray) -> np.ndarray:
+    """Whole-number samples as float32 in 0..1."""
+    if image.dtype.kind == "f":
+        return image.astype(np.float32, copy=False)
+    return np.divide(image, np.iinfo(image.dtype).max, dtype=np.float32)
+
+
+def split_alpha(image: np.ndarray) -> tuple[np.ndarray, np.ndarray | None]:
+    """Grey, grey with alpha, RGB or RGBA as RGB and its alpha, if any."""
+    channels = image.shape[2]
+    colour = image[..., :3] if channels >= 3 else image[..., :1].repeat(3, axis=2)
+    return colour, image[..., -1] if channels in (2, 4) else None
+
+
+def grey(image: np.ndarray) -> np.ndarray:
+    return cv2.cvtColor(image, cv2.COLOR_RGB2GRAY)
+
+
+def spread(mask: np.ndarray) -> np.ndarray:
+    """A mask on three channels. Arithmetic with it is several times faster than broadcasting over the last axis."""
+    return cv2.cvtColor(mask, cv2.COLOR_GRAY2RGB)
+
+
+def mix(under: np.ndarray, over: np.ndarray, weight: np.ndarray) -> np.ndarray:
+    """`over` laid on `under`. Where the weight is 0, the result is `under` to the bit."""
+    result = over - under
+    result *= spread(weight) if under.ndim == 3 else weight
+    result += under
+    return result
+
+
+def ramp(values: np.ndarray, low: float, high: float) -> np.ndarray:
+    """Smoothstep: 0 up to `low`, 1 from `high` on."""
+    t = np.clip((values - np.float32(low)) / np.float32(high - low), 0, 1)
+    return t * t * (3 - 2 * t)
+
+
+def resize(image: np.ndarray, size: Size) -> np.ndarray:
+    """Resample without aliasing on the way down, and without blocks on the way up."""
+    if size == size_of(image):
+        return image
+    if size[0] * size[1] < image.shape[0] * image.shape[1]:
+        return cv2.resize(image, size, interpolation=cv2.INTER_AREA)
+    larger = cv2.resize(image, size, interpolation=cv2.INTER_LANCZOS4)
+    return np.clip(larger, 0, 1, out=larger) if larger.dtype.kind == "f" else larger
+
+
+def stretch(field: np.ndarray, size: Size) -> np.ndarray:
+    """Resample a mask or a smooth field, with no overshoot and no limit on its values."""
+    smaller = size[0] * size[1] < field.shape[0] * field.shape[1]
+    return cv2.resize(field, size, interpolation=cv2.INTER_AREA if smaller else cv2.INTER_LINEAR)
+
+
+def edges_of(rect: Rect) -> tuple[float, float, float, float]:
+    return rect.edges if isinstance(rect, Box) else rect
+
+
+def to_plane(shown: Rect, size: Size) -> np.ndarray:
+    """For a picture of `shown` at `size`, the 3×3 matrix that takes a pixel's column and row to its centre."""
+    left, top, right, bottom = edges_of(shown)
+    across, down = (right - left) / size[0], (bottom - top) / size[1]
+    return np.array([[across, 0, left + across / 2], [0, down, top + down / 2], [0, 0, 1]])
+
+
+def locate(part: Rect, size: Size, shown: Rect) -> Rect:
+    """Where `part` of a picture at `size` lies, when the whole picture covers `shown`."""
+    left, top, right, bottom = edges_of(shown)
+    scale = (right - left) / size[0], (bottom - top) / size[1]
+    x0, y0, x1, y1 = (np.multiply(edges_of(part), scale * 2) + (left, top) * 2).tolist()
+    return x0, y0, x1, y1
+
+
+def warp(image: np.ndarray, matrix: np.ndarray, size: Size, cubic: bool = False) -> np.ndarray:
+    """A picture of `size` whose every pixel is read from `image` where `matrix` takes it. Edges are repeated."""
+    flags = cv2.WARP_INVERSE_MAP | (cv2.INTER_CUBIC if cubic else cv2.INTER_LINEAR)
+    return cv2.warpAffine(image, matrix[:2], size, flags=flags, borderMode=cv2.BORDER_REPLICATE)
+
+
+def reframe(field: np.ndarray, shown: Rect, wanted: Rect, size: Size, cubic: bool = False) -> np.ndarray:
+    """A picture that covers `shown`, read over `wanted` at `size`."""
+    return warp(field, np.linalg.inv(to_plane(shown, size_of(field))) @ to_plane(wanted, size), size, cubic)
+
+
+def capped(size: Size, longest: int) -> Size:
+    """`size`, reduced if need be so that no side is over `longest`."""
+    scale = min(1.0, longest / max(size))
+    return max(1, round(size[0] * scale)), max(1, round(size[1] * scale))
+
+
+def size_with_area(aspect: float, area: float, step: int) -> Size:
+    """Sides in multiples of `step`, near width/height = `aspect`, that hold about `area` pixels."""
+    width = max(1, round(sqrt(area * aspect) / step)) * step
+    return width, max(1, round(area / width / step)) * step
+
+
+def cut(image: np.ndarray, box: Box, mirror: bool = False) -> np.ndarray:
+    """The pixels in a box that may overhang the picture. The overhang is mirrored or zero."""
+    inside = box.clipped(size_of(image))
+    if inside == box:
+        return image[box.slices]
+    if not inside.area:
+        return np.zeros((box.height, box.width, *image.shape[2:]), image.dtype)
+    margins = inside.y - box.y, box.bottom - inside.bottom, inside.x - box.x, box.right - inside.right
+    return cv2.copyMakeBorder(image[inside.slices], *margins, cv2.BORDER_REFLECT if mirror else cv2.BORDER_CONSTANT)
+
+
+def blur(image: np.ndarray, sigma: float) -> np.ndarray:
+    """A Gaussian blur whose cost does not grow with `sigma`."""
+    step = int(sigma / 2)
+    if step < 2:
+        side = 2 * int(3 * sigma + 0.5) + 1
+        return cv2.GaussianBlur(image, (side, side), sigma, borderType=cv2.BORDER_REFLECT)
+    width, height = size_of(image)
+    small = stretch(cut(image, Box(0, 0, width + -width % step, height + -height % step), mirror=True),
+                    (-(-width // step), -(-height // step)))  # fmt: skip
+    small = blur(small, sigma / step)
+    return stretch(small, (small.shape[1] * step, small.shape[0] * step))[:height, :width]
+
+
+def blur_where(image: np.ndarray, weight: np.ndarray, sigma: float, fallback: np.ndarray | float = 0) -> np.ndarray:
+    """A blur that draws only on weighted pixels, and tends to `fallback` where none is near."""
+    weight = spread(weight) if image.ndim == 3 else weight
+    return (blur(image * weight, sigma) + 1e-4 * fallback) / (blur(weight, sigma) + 1e-4)
+
+
+def distance_to(mask: np.ndarray) -> np.ndarray:
+    """Each pixel's distance to the nearest set pixel of a boolean mask."""
+    return cv2.distanceTransform((~mask).view(np.uint8), cv2.DIST_L2, 5)
+
+
+def grow(mask: np.ndarray, radius: float) -> np.ndarray:
+    """A boolean mask dilated by a disc."""
+    if radius > 4:
+        return distance_to(mask) <= radius
+    side = 2 * round(radius) + 1
+    return cv2.dilate(mask.view(np.uint8), cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (side, side))).view(bool)
+
+
+def shrink(mask: np.ndarray, radius: float) -> np.ndarray:
+    return ~grow(~mask, radius)
+
+
+def components(mask: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Labels of a boolean mask's connected parts, 0 elsewhere, and x, y, width, height and area for each label."""
+    _, labels, stats, _ = cv2.connectedComponentsWithStats(np.ascontiguousarray(mask).view(np.uint8))
+    return labels, stats

@@ -1,0 +1,124 @@
+"""Photos from files: upright, at their own depth, with their profile."""
+
+import re
+import warnings
+from collections.abc import Iterable
+from pathlib import Path
+
+import numpy as np
+from PIL import ExifTags, Image, ImageCms, ImageOps, UnidentifiedImageError
+
+from ..errors import InputError
+from .opencv import cv2
+from .photo import Photo, colour_space, convert
+
+MAX_PIXELS = 175_000_000  # above the 151 MP of the largest medium-format backs
+
+# Only these decoders see a user's file; Pillow has others that start outside programs.
+FORMATS = ("JPEG", "PNG", "TIFF", "WEBP", "AVIF", "BMP", "GIF")
+SUFFIXES = {".jpg", ".jpeg", ".jfif", ".mpo", ".png", ".tif", ".tiff", ".webp", ".avif", ".bmp", ".gif"}
+# Photos that we cannot read. In a folder they get an error, where a text file is passed over.
+FOREIGN_SUFFIXES = {".heic", ".heif", ".jxl"}
+
+# EXIF orientation: whether to mirror, then how many quarter turns anticlockwise.
+ORIENTATIONS = {2: (True, 0), 3: (False, 2), 4: (True, 2), 5: (True, 1), 6: (False, 3), 7: (True, 3), 8: (False, 1)}
+
+
+def check_size(width: int, height: int, name: str) -> None:
+    if width * height > MAX_PIXELS:
+        raise _too_large(f"{name} ({width}×{height})")
+
+
+def list_photos(paths: Iterable[Path]) -> list[Path]:
+    """Each file once, and in place of a folder its photos, in the order that a file manager shows."""
+    found: list[Path] = []
+    for path in paths:
+        if not path.is_dir():
+            found.append(path)
+            continue
+        photos = [
+            entry
+            for entry in path.iterdir()
+            if entry.suffix.lower() in SUFFIXES | FOREIGN_SUFFIXES and entry.name[0] != "." and entry.is_file()
+        ]
+        if not photos:
+            raise InputError(f"The folder {path} holds no photos ({', '.join(FORMATS)}).")
+        found += sorted(photos, key=lambda entry: re.sub(r"\d+", lambda n: n[0].zfill(12), entry.name.lower()))
+    return list(dict.fromkeys(found))
+
+
+def read_photo(path: Path) -> Photo:
+    if not path.is_file():
+        raise InputError(f"There is no file {path}.")
+    Image.init()
+    formats = [name for name in FORMATS if name in Image.OPEN]
+    try:
+        # Pillow warns of sizes that we accept, and of flaws in metadata that we don't use.
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", module="PIL")
+            with Image.open(path, formats=formats) as image:
+                check_size(*image.size, str(path))
+                return _decode(image, path)
+    except InputError:
+        raise
+    except Image.DecompressionBombError:
+        raise _too_large(str(path)) from None
+    except UnidentifiedImageError:
+        raise InputError(f"{path} is damaged, or is none of {', '.join(formats)}. Export it as one of them.") from None
+    except PermissionError as error:
+        raise InputError(f"{path} cannot be read: {error.strerror}.") from None
+    except (OSError, SyntaxError, ValueError, cv2.error, ImageCms.PyCMSError) as error:
+        raise InputError(f"{path} is damaged ({error}). Export it again.") from None
+
+
+def _too_large(name: str) -> InputError:
+    return InputError(f"{name} is over the limit of {MAX_PIXELS // 10**6} megapixels. Reduce it or crop it.")
+
+
+def _decode(image: Image.Image, path: Path) -> Photo:
+    profile, dpi = image.info.get("icc_profile"), image.info.get("dpi")
+    depth = _depth(image)
+    if depth > 16:
+        raise InputError(f"{path} has {depth} bits a channel. Export it with 8 or 16.")
+    if image.mode == "CMYK":
+        if profile and colour_space(profile) == "CMYK":
+            return Photo(np.asarray(convert(ImageOps.exif_transpose(image), profile, None, "RGB")), None, dpi)
+        depth = 8
+    is_grey = Image.getmodebase(image.mode) == "L" or "LA;16" in str(image.tile)
+    clear = image.info.get("transparency") if is_grey or depth == 16 else None
+    if depth == 16:
+        pixels = _sixteen_bit(image, path, is_grey)
+    else:
+        ImageOps.exif_transpose(image, in_place=True)
+        mode = ("L" if is_grey else "RGB") + ("A" if image.has_transparency_data and clear is None else "")
+        pixels = np.atleast_3d(np.asarray(image if image.mode == mode else image.convert(mode)))
+    if clear is not None and pixels.shape[2] in (1, 3):
+        # PNG's one transparent colour, which the file states at its own depth.
+        white = np.iinfo(pixels.dtype).max
+        clear = np.minimum(np.array(clear) * (white // (2**depth - 1)), white)
+        pixels = np.dstack([pixels, (pixels != clear).any(axis=2).astype(pixels.dtype) * white])
+    # Converters often leave the old profile in a file whose mode they changed; viewers then ignore it.
+    fits = profile and colour_space(profile) == ("GRAY" if is_grey else "RGB")
+    return Photo(pixels, profile if fits else None, dpi)
+
+
+def _depth(image: Image.Image) -> int:
+    """Bits a channel in the file, which Pillow's mode does not tell."""
+    if image.format == "TIFF":
+        return int(np.max(image.getexif().get(ExifTags.Base.BitsPerSample, 8)))
+    stated = re.search(r";(\d+)", str(image.tile[0][3])) if image.format == "PNG" else None
+    return int(stated[1]) if stated else 8
+
+
+def _sixteen_bit(image: Image.Image, path: Path, is_grey: bool) -> np.ndarray:
+    """Pillow cuts 16-bit colour to 8, so it only vouches for the file, and OpenCV decodes."""
+    image.load()
+    pixels = cv2.imdecode(np.fromfile(path, np.uint8), cv2.IMREAD_UNCHANGED)
+    if pixels is None or pixels.dtype != np.uint16:
+        raise InputError(f"{path} has a 16-bit layout that cannot be read. Export it as RGB, in PNG or TIFF.")
+    pixels = np.atleast_3d(pixels)
+    pixels = pixels[..., ([0] if is_grey else [2, 1, 0]) + ([3] if pixels.shape[2] == 4 else [])]
+    if image.format == "PNG":  # OpenCV turns a TIFF upright by itself
+        mirror, turns = ORIENTATIONS.get(image.getexif().get(ExifTags.Base.Orientation, 1), (False, 0))
+        pixels = np.rot90(pixels[:, ::-1] if mirror else pixels, turns)
+    return np.ascontiguousarray(pixels)

@@ -1,0 +1,82 @@
+"""The separate places that one placement mask marks, and how far a subject's effects may reach from each."""
+
+from dataclasses import dataclass
+from math import sqrt
+
+import numpy as np
+
+from ..errors import InputError
+from .box import Box, Size
+from .pixels import components, cut, size_of, stretch, to_float
+from .tensors import check_aspect
+
+MAX_REGIONS = 32
+SPECK = 0.004  # a part with less than this share of the largest one's area is a stray click or a remover's noise
+FAINT = 0.02  # a mask that is nowhere stronger marks nothing
+# Every subject needs room for its edge and a fade: in sizes of the region, and in scene pixels.
+MIN_REACH, MIN_MARGIN = 0.02, 12
+
+
+@dataclass(frozen=True, eq=False)
+class Region:
+    """Where one subject goes."""
+
+    box: Box  # in scene pixels
+    shape: np.ndarray  # boolean, the size of the box
+
+    def margin(self, reach: float) -> float:
+        """How far the reach goes beyond the region, in scene pixels."""
+        return max(max(reach, MIN_REACH) * sqrt(self.box.area), MIN_MARGIN)
+
+    def drawn(self, frame: Box, size: Size) -> np.ndarray:
+        """The region's cover of each pixel, when the scene's `frame` is shown at `size`."""
+        levels = cut(self.shape.view(np.uint8) * np.uint8(255), frame.within(self.box))
+        return to_float(stretch(levels, size))
+
+
+def find_regions(mask: np.ndarray, scene: Size) -> list[Region]:
+    """The regions of a soft mask of any size with the scene's aspect, from left to right."""
+    peaks = mask.max(axis=1)
+    if not peaks.max() > FAINT:
+        raise InputError(
+            "The placement mask is empty. Draw where the subject goes: use Box Mask, or paint on the scene in the "
+            "mask editor."
+        )
+    check_aspect(size_of(mask), scene, "placement mask", "scene")
+    level = peaks.max() / 2
+    rows = np.flatnonzero(peaks > level)
+    bounds = Box.around(mask[rows[0] : rows[-1] + 1] > level).moved(0, int(rows[0]))
+    labels, stats = components(mask[bounds.slices] > level)
+    parts = [label for label in np.flatnonzero(stats[:, 4] >= SPECK * stats[1:, 4].max()) if label]
+    if len(parts) > MAX_REGIONS * 8:
+        raise _too_many(len(parts))
+
+    # A part that lies mostly within another's bounds is a piece of it, as when a pole cuts through a person's mask.
+    groups: list[tuple[Box, list[int]]] = []
+    for label in sorted(parts, key=lambda label: -stats[label, 2] * stats[label, 3]):
+        box = Box(*stats[label, :4].tolist())
+        for index, (outer, members) in enumerate(groups):
+            if (outer & box).area > box.area / 2:
+                groups[index] = Box.union([outer, box]), [*members, label]
+                break
+        else:
+            groups.append((box, [label]))
+    if len(groups) > MAX_REGIONS:
+        raise _too_many(len(groups))
+
+    regions = []
+    for box, members in groups:
+        shape = np.logical_or.reduce([labels[box.slices] == label for label in members])
+        placed = box.moved(bounds.x, bounds.y).rescaled(size_of(mask), scene).clipped(scene)
+        if placed.size != box.size:
+            cover = stretch(shape.view(np.uint8) * np.uint8(255), placed.size)
+            shape = cover > cover.max() // 2
+        regions.append(Region(placed, shape))
+    return sorted(regions, key=lambda region: (region.box.x, region.box.y))
+
+
+def _too_many(count: int) -> InputError:
+    return InputError(
+        f"The placement mask has {count} separate regions, and each would get a subject; the limit is {MAX_REGIONS}. "
+        "Clean the mask, or use Box Mask."
+    )

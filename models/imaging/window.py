@@ -1,0 +1,197 @@
+"""The window: the part of the scene around the placement, at the size that a model likes."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from math import sqrt
+
+import numpy as np
+import torch
+
+from ..errors import InputError
+from .box import Box, Size
+from .pixels import capped, cut, distance_to, grow, ramp, reframe, resize, size_of, size_with_area, stretch
+from .regions import Region, find_regions
+from .tensors import batch_length, check_aspect, image_batch, is_placeholder, mask_batch
+
+RESOLUTION = 1024  # the side of a square with the window's area
+MAX_RESOLUTION = 4096
+REACH = 0.5  # in placement sizes: room for a shadow half as long as the subject
+CONTEXT = 0.12  # scene beyond the reach, in reach sizes: the model reads the light there, and Stitch the drift
+MIN_FRAME = 256  # scene pixels: a model shown less of the scene sees only blur
+MAX_ASPECT = 2.5  # about the widest that image models are trained on
+STEP = 16  # FLUX.2's latent cell, and a multiple of the other families'
+FIELD_SIDE = 384  # the reach is smooth, so it is worked out at this size and scaled
+
+
+@dataclass(frozen=True, eq=False)
+class Crop:
+    """One image of a window's batch: a frame of one scene, and the regions in it."""
+
+    scene: int
+    frame: Box  # in scene pixels; it overhangs the scene where nothing else gives the window's aspect
+    regions: tuple[Region, ...]
+    reach: float
+    protect: np.ndarray | None  # the whole scene's, at any size
+
+    @cached_property
+    def bounds(self) -> Box:
+        """The reach's bounds, which may overhang the scene."""
+        return _reach_bounds(self.regions, self.reach)
+
+    def placement(self, frame: Box, size: Size) -> np.ndarray:
+        """The placement, in a picture of the scene's `frame` at `size`."""
+        return np.maximum.reduce([region.drawn(frame, size) for region in self.regions])
+
+    def depth(self, frame: Box, size: Size) -> np.ndarray:
+        """How deep each pixel lies in the reach: 1 on the placement, 0 at the reach's edge, negative beyond."""
+        return reframe(self._depth, self.frame, frame, size)
+
+    @cached_property
+    def _depth(self) -> np.ndarray:
+        size = capped(self.frame.size, FIELD_SIDE)
+        pixel = self.frame.width / size[0]
+        # Any cover counts, so that a region is still seen where scaling made it thinner than a pixel.
+        depths = [
+            1 - distance_to(region.drawn(self.frame, size) > 0) * (pixel / region.margin(self.reach))
+            for region in self.regions
+        ]
+        return np.maximum.reduce(depths).clip(-1, 1)
+
+    def exposed(self, box: Box, scene: Size) -> np.ndarray:
+        """For each scene pixel in `box`, 0 under the protect mask and 1 clear of it."""
+        if self.protect is None:
+            return np.ones((box.height, box.width), np.float32)
+        return 1 - ramp(reframe(self.protect, Box(0, 0, *scene), box, box.size), 0, 0.5)
+
+
+@dataclass(frozen=True, eq=False)
+class Window:
+    """A batch of crops, all of one size. Regions far apart get a crop each, so that each is seen large."""
+
+    scenes: np.ndarray  # B×H×W×C; shares memory with the caller's tensor, and is never written to
+    crops: tuple[Crop, ...]
+    size: Size
+
+    @property
+    def scene_size(self) -> Size:
+        return size_of(self.scenes[0])
+
+    def pixels(self, crop: Crop, frame: Box) -> np.ndarray:
+        """The scene's colours in `frame`."""
+        return cut(self.scenes[crop.scene], frame, mirror=True)[..., :3]
+
+    @cached_property
+    def image(self) -> torch.Tensor:
+        """N×h×w×3."""
+        return _stack([resize(self.pixels(crop, crop.frame), self.size) for crop in self.crops])
+
+    @cached_property
+    def mask(self) -> torch.Tensor:
+        """N×h×w: the placement."""
+        return _stack([crop.placement(crop.frame, self.size) for crop in self.crops])
+
+    @cached_property
+    def reach(self) -> torch.Tensor:
+        """N×h×w: 1 where the result may differ from the scene, so without what is protected."""
+        masks = []
+        for crop in self.crops:
+            inside = grow(crop.depth(crop.frame, self.size) > 0, 1)  # a pixel that is partly inside counts
+            if crop.protect is not None:
+                inside &= stretch(crop.exposed(crop.frame, self.scene_size), self.size) > 0
+            masks.append(inside)
+        return _stack(masks)
+
+
+def crop_window(
+    scene: torch.Tensor,
+    mask: torch.Tensor,
+    protect: torch.Tensor | None = None,
+    *,
+    reach: float = REACH,
+    resolution: int = RESOLUTION,
+) -> Window:
+    """The window around the placement that `mask` marks on `scene`. A single scene or mask serves a whole batch."""
+    if not 4 * STEP <= resolution <= MAX_RESOLUTION:
+        raise InputError(f"The resolution is {resolution}. It must be from {4 * STEP} to {MAX_RESOLUTION}.")
+    if not 0 <= reach <= 10:
+        raise InputError(f"The reach is {reach}. It must be from 0 to 10, in sizes of the placement.")
+    scenes, masks = image_batch(scene, "scene"), mask_batch(mask, "placement mask")
+    scene_size = size_of(scenes[0])
+    protects = _protects(protect, scene_size)
+    count = batch_length(scenes=len(scenes), placement_masks=len(masks), protect_masks=len(protects))
+
+    groups = [_neighbours(find_regions(one, scene_size), reach) for one in masks]
+    crops = [
+        Crop(index, _wanted_frame(regions, reach, scene_size), regions, reach, protects[index % len(protects)])
+        for index in range(count)
+        for regions in groups[index % len(groups)]
+    ]
+    aspect = float(np.exp(np.mean([np.log(crop.frame.width / crop.frame.height) for crop in crops])))
+    size = size_with_area(min(max(aspect, 1 / MAX_ASPECT), MAX_ASPECT), resolution**2, STEP)
+    crops = [replace(crop, frame=_fit_frame(crop, size, scene_size)) for crop in crops]
+    for crop in crops:
+        _check_exposed(crop, scene_size)
+    return Window(np.broadcast_to(scenes, (count, *scenes.shape[1:])), tuple(crops), size)
+
+
+def _protects(protect: torch.Tensor | None, scene: Size) -> list[np.ndarray | None]:
+    masks = [] if protect is None else list(mask_batch(protect, "protect mask"))
+    if all(is_placeholder(mask) for mask in masks):
+        return [None]
+    check_aspect(size_of(masks[0]), scene, "protect mask", "scene")
+    return [np.ascontiguousarray(mask) for mask in masks]
+
+
+def _check_exposed(crop: Crop, scene: Size) -> None:
+    for region in crop.regions:
+        if crop.protect is not None and not crop.exposed(region.box, scene)[region.shape].any():
+            raise InputError(
+                f"The protect mask covers the whole placement at {region.box}, so nothing could appear there. "
+                "Move the placement, or invert the protect mask: white is what stays."
+            )
+
+
+def _reach_bounds(regions: tuple[Region, ...], reach: float) -> Box:
+    return Box.union(region.box.grown(region.margin(reach)) for region in regions)
+
+
+def _neighbours(regions: list[Region], reach: float) -> list[tuple[Region, ...]]:
+    """Regions whose reaches may meet share a crop, so that one model pass sees how they shade each other."""
+    groups: list[tuple[Region, ...]] = []
+    for region in regions:
+        group: tuple[Region, ...] = (region,)
+        while near := [g for g in groups if (_reach_bounds(g, reach) & _reach_bounds(group, reach)).area]:
+            groups = [other for other in groups if other not in near]
+            group = sum(near, ()) + group
+        groups.append(group)
+    return groups
+
+
+def _wanted_frame(regions: tuple[Region, ...], reach: float, scene: Size) -> Box:
+    bounds = _reach_bounds(regions, reach)
+    frame = bounds.grown(CONTEXT * sqrt(bounds.area))
+    return _placed(
+        frame, (min(max(frame.width, MIN_FRAME), scene[0]), min(max(frame.height, MIN_FRAME), scene[1])), scene
+    )
+
+
+def _fit_frame(crop: Crop, size: Size, scene: Size) -> Box:
+    """The crop's frame with exactly the window's aspect, inside the scene unless that would cut the reach."""
+    needed = crop.bounds.clipped(scene)
+    scale = max(crop.frame.width / size[0], crop.frame.height / size[1])
+    scale = min(scale, scene[0] / size[0], scene[1] / size[1])
+    scale = max(scale, needed.width / size[0], needed.height / size[1])
+    return _placed(needed, (round(size[0] * scale), round(size[1] * scale)), scene)
+
+
+def _placed(box: Box, size: Size, scene: Size) -> Box:
+    """A box of `size` centred on `box`, then slid onto the scene; or centred on the scene, if it is the larger."""
+
+    def start(near: int, far: int, side: int, limit: int) -> int:
+        return min(max((near + far - side) // 2, 0), limit - side) if side <= limit else (limit - side) // 2
+
+    return Box(start(box.x, box.right, size[0], scene[0]), start(box.y, box.bottom, size[1], scene[1]), *size)
+
+
+def _stack(arrays: list[np.ndarray]) -> torch.Tensor:
+    return torch.from_numpy(np.stack(arrays).astype(np.float32, copy=False))
