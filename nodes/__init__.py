@@ -1,0 +1,35 @@
+"""The nodes: the only code that imports ComfyUI."""
+
+from comfy_api.latest import ComfyExtension, io
+
+from .chains import Generate, Insert
+from .conditioning import InsertionConditioning, SubjectConditioning
+from .folders import register_folders
+from .guider import DualGuider
+from .masks import BoxMask, ShapeMask
+from .subject import LoadReferences, PreviewSubject, SubjectFromImages
+from .window import CropWindow, Paste, Stitch
+
+NODES = [
+    Insert,
+    Generate,
+    LoadReferences,
+    SubjectFromImages,
+    PreviewSubject,
+    BoxMask,
+    ShapeMask,
+    CropWindow,
+    Stitch,
+    Paste,
+    InsertionConditioning,
+    SubjectConditioning,
+    DualGuider,
+]
+
+
+class SceneMate(ComfyExtension):
+    async def on_load(self) -> None:
+        register_folders()
+
+    async def get_node_list(self) -> list[type[io.ComfyNode]]:
+        return NODES

@@ -1,0 +1,29 @@
+"""The `scenemate` command. Each command imports what it needs when it runs, so that `--help` is instant."""
+
+import sys
+
+import typer
+
+from ..errors import InputError
+from .demo import demo
+from .insert import insert
+
+app = typer.Typer(help="Put the subject of a few photos into a scene.", add_completion=False)
+app.command()(insert)
+app.command()(demo)
+
+
+def main() -> None:
+    """A user's mistake is one line on standard error, and exit status 2."""
+    try:
+        status = app(sys.argv[1:] or ["--help"], standalone_mode=False)
+    except typer.Abort:
+        status = 130
+    except Exception as error:
+        # Usage errors are click's or typer's own, depending on its version; both can format themselves.
+        describe = getattr(error, "format_message", None)
+        if not (describe or isinstance(error, InputError)):
+            raise
+        print("scenemate:", " ".join((describe() if describe else str(error)).splitlines()), file=sys.stderr)
+        status = 2
+    sys.exit(status)

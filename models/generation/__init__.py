@@ -1,0 +1,1 @@
+"""How models are asked for a picture: presets, recipes and guidance."""

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 
-from .box import Box
-from .pixels import Rect, edges_of, grey, mix, ramp, reframe, spread
+from .box import Box, Size
+from .pixels import Rect, edges_of, grey, mix, ramp, reframe, size_of, spread, stretch
 from .window import Crop, Window
 
 SOFTNESS = 0.3  # the outer share of the reach over which a change fades out
@@ -39,6 +39,15 @@ class Layers:
     gain: Layer | None  # RGB: shadows, and any other change of light
     subject: Layer | None  # premultiplied colour, then the matte
 
+    def on_window(self, image: np.ndarray, crop: Crop, scene: Size) -> np.ndarray:
+        """The change on the crop's image in window pixels, for a model to see. The layers must have clear edges."""
+        size, changed = size_of(image), image
+        if self.gain:
+            changed = relight(changed, reframe(self.gain.pixels, self.gain.rect, crop.frame, size))
+        if self.subject:
+            changed = _covered(changed, reframe(self.subject.pixels, self.subject.rect, crop.frame, size, cubic=True))
+        return mix(image, changed.clip(0, 1), stretch(crop.exposed(crop.frame, scene), size))
+
 
 @dataclass(frozen=True, eq=False)
 class Composite:
@@ -65,23 +74,15 @@ def compose(
     matte, shadow = np.zeros(image.shape[:3], np.float32), np.zeros(image.shape[:3], np.float32)
     for variant, crop, layers in changes:
         index = variant * len(window.scenes) + crop.scene
-        _lay(window, crop, layers, softness, image[index, ..., :3], matte[index], shadow[index])
+        _lay(crop, layers, softness, image[index, ..., :3], matte[index], shadow[index])
     return Composite(torch.from_numpy(image), torch.from_numpy(matte), torch.from_numpy(shadow))
 
 
-def _lay(
-    window: Window,
-    crop: Crop,
-    layers: Layers,
-    softness: float,
-    image: np.ndarray,
-    matte: np.ndarray,
-    shadow: np.ndarray,
-) -> None:
-    bounds = crop.bounds.clipped(window.scene_size)
+def _lay(crop: Crop, layers: Layers, softness: float, image: np.ndarray, matte: np.ndarray, shadow: np.ndarray) -> None:
+    bounds = crop.bounds.clipped(size_of(image))
 
     def allowed(box: Box) -> np.ndarray:
-        return ramp(crop.depth(box, box.size), 0, max(softness, 1e-3)) * crop.exposed(box, window.scene_size)
+        return ramp(crop.depth(box, box.size), 0, max(softness, 1e-3)) * crop.exposed(box, size_of(image))
 
     def write(box: Box, changed: np.ndarray, weight: np.ndarray) -> None:
         # The limits give way to a scene that is itself beyond them, as an HDR one is.
@@ -97,7 +98,11 @@ def _lay(
     if layers.subject:
         for box in layers.subject.strips(bounds):
             subject, weight = layers.subject.over(box, cubic=True), allowed(box)
-            cover = subject[..., 3].clip(0, 1)
-            write(box, image[box.slices] * spread(1 - cover) + subject[..., :3], weight)
-            matte[box.slices] += cover * weight * (1 - matte[box.slices])
-            shadow[box.slices] *= 1 - cover * weight
+            write(box, _covered(image[box.slices], subject), weight)
+            cover = subject[..., 3].clip(0, 1) * weight
+            matte[box.slices] += cover * (1 - matte[box.slices])
+            shadow[box.slices] *= 1 - cover
+
+
+def _covered(scene: np.ndarray, subject: np.ndarray) -> np.ndarray:
+    return scene * spread(1 - subject[..., 3].clip(0, 1)) + subject[..., :3]

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from io import BytesIO
 
 import numpy as np
+import torch
 from PIL import Image, ImageCms
 
 from .pixels import split_alpha, to_float
@@ -18,6 +19,10 @@ class Photo:
     @property
     def is_grey(self) -> bool:
         return self.pixels.shape[2] < 3
+
+    def tensor(self) -> torch.Tensor:
+        """1×H×W×C floats, still in the photo's own profile."""
+        return torch.from_numpy(to_float(self.pixels))[None]
 
     def srgb(self) -> np.ndarray:
         """H×W×3 or H×W×4 whole-number samples in sRGB."""

@@ -1,0 +1,51 @@
+"""`paste`: no model. The cut-out is matched to the scene's light and given a contact shadow."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import torch
+
+from ...imaging.composite import Composite, Layers, compose
+from ...imaging.light import read_light
+from ...imaging.pixels import size_of
+from ...imaging.regions import Region
+from ...imaging.standing import scaled, shadow_layer, stood_in, subject_layer
+from ...imaging.window import Crop, Window
+from ...vision.subject import Subject
+
+
+def paste(window: Window, subject: Subject, *, view: int = 0, match_light: float = 1, shadow: float = 1) -> Composite:
+    """The subject in each region of the window, at the scene's own resolution."""
+    changes = (
+        (0, crop, layers)
+        for crop in window.crops
+        for layers in _layers(window, crop, subject, view, match_light, shadow)
+    )
+    return compose(window, changes)
+
+
+def pasted_window(window: Window, subject: Subject, view: int = 0, shadow: float = 0) -> torch.Tensor:
+    """The window's image with the subject in it, for a model to finish."""
+    images = []
+    for crop, image in zip(window.crops, window.image.numpy(), strict=True):
+        for layers in _layers(window, crop, subject, view, 1, shadow, window.size[0] / crop.frame.width):
+            image = layers.on_window(image, crop, window.scene_size)
+        images.append(image)
+    return torch.from_numpy(np.stack(images))
+
+
+def _layers(
+    window: Window, crop: Crop, subject: Subject, number: int, match_light: float, shadow: float, scale: float = 1
+) -> Iterator[Layers]:
+    """Each region's layers with `scale` pixels to a scene pixel. What stands lower is nearer, and comes later."""
+
+    def lay(region: Region) -> Layers:
+        view = subject.view_for(region.box.size, number)
+        place = stood_in(region.box, size_of(view.matte))
+        light = read_light(window.scenes[crop.scene], place)
+        size = max(round(place.width * scale), 1), max(round(place.height * scale), 1)
+        cutout = scaled(light.on(view.image, view.highlight, match_light), view.matte, size)
+        gain = shadow_layer(view.matte, place, light.side, shadow) if shadow else None
+        return Layers(gain, subject_layer(cutout, place))
+
+    return map(lay, sorted(crop.regions, key=lambda region: region.box.bottom))

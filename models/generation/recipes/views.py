@@ -1,0 +1,26 @@
+"""Views as a model sees them: on white, with a margin."""
+
+import numpy as np
+import torch
+
+from ...imaging.box import Box, Size
+from ...imaging.pixels import cut, size_of, size_with_area
+from ...imaging.standing import scaled, stood_in
+from ...imaging.window import MAX_ASPECT, STEP
+from ...vision.subject import View
+
+MARGIN = 1.1
+
+
+def on_white(view: View, size: Size, margin: float = MARGIN) -> torch.Tensor:
+    """1×h×w×3: the cut-out in the middle of a white picture, which is `margin` times as large as it needs to be."""
+    fitted = stood_in(Box(0, 0, round(size[0] / margin), round(size[1] / margin)), size_of(view.matte)).size
+    frame = Box((fitted[0] - size[0]) // 2, (fitted[1] - size[1]) // 2, *size)
+    cutout = cut(scaled(view.image, view.matte, fitted), frame)
+    return torch.from_numpy(np.clip(cutout[..., :3] + 1 - cutout[..., 3:], 0, 1))[None]
+
+
+def size_for(view: View, pixels: float) -> Size:
+    """A picture with about that many pixels, in the view's own shape, so that few are spent on white."""
+    width, height = size_of(view.matte)
+    return size_with_area(min(max(width / height, 1 / MAX_ASPECT), MAX_ASPECT), max(pixels, (4 * STEP) ** 2), STEP)

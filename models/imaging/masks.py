@@ -1,0 +1,59 @@
+"""Placement masks: from a file, from boxes, or as AddMe's free shape."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import torch
+
+from .box import Box, Size
+from .opencv import cv2
+from .pixels import size_of, split_alpha, to_float
+from .reading import read_photo
+from .regions import find_regions
+from .tensors import mask_batch
+
+POINTS_A_SIDE = 5  # AddMe joins 20 points, spread evenly over the four curves
+BULGE = 0.4  # the farthest that a curve's control point lies from its side, in sizes of the box
+JITTER = 0.02  # Paint by Example moves each point by up to 5 px, about this share of its boxes
+
+
+def read_mask(path: Path) -> torch.Tensor:
+    """1×H×W from a picture that is light on dark, or painted on a transparent layer."""
+    colour, alpha = split_alpha(read_photo(path).pixels)
+    mask = to_float(colour.max(axis=2))
+    if alpha is not None and alpha.min() < alpha.max():
+        painted = mask * to_float(alpha)
+        mask = painted if painted.max() > 0.5 else to_float(alpha)
+    return torch.from_numpy(mask)[None]
+
+
+def box_mask(size: Size, boxes: Sequence[Sequence[Box]]) -> torch.Tensor:
+    """B×H×W, from the boxes of each image."""
+    masks = np.zeros((len(boxes), size[1], size[0]), np.float32)
+    for mask, its_boxes in zip(masks, boxes, strict=True):
+        for box in its_boxes:
+            mask[box.on_picture(size).slices] = 1
+    return torch.from_numpy(masks)
+
+
+def shape_mask(mask: torch.Tensor, seed: int, bulge: float = BULGE) -> torch.Tensor:
+    """Each region of `mask` as a free shape around its box."""
+    given = mask_batch(mask, "mask")
+    shapes, random = np.zeros(given.shape, np.float32), np.random.default_rng(seed)
+    for one, shape in zip(given, shapes, strict=True):
+        for region in find_regions(one, size_of(one)):
+            cv2.fillPoly(shape, [np.rint(shape_points(region.box, random, bulge)).astype(np.int32)], 1.0)
+    return torch.from_numpy(shapes)
+
+
+def shape_points(box: Box, random: np.random.Generator, bulge: float = BULGE) -> np.ndarray:
+    """20×2 points along four quadratic Bézier curves, each from one corner of the box to the next."""
+    starts = np.array([(0, 0), (1, 0), (1, 1), (0, 1)], float)
+    ends = np.roll(starts, -1, axis=0)
+    middles = (starts + ends) / 2
+    controls = middles + (middles - 0.5) * 2 * random.uniform(0, bulge, (4, 1))
+    t = (np.arange(POINTS_A_SIDE) / POINTS_A_SIDE)[:, None, None]
+    points = ((1 - t) ** 2 * starts + 2 * t * (1 - t) * controls + t**2 * ends).swapaxes(0, 1).reshape(-1, 2)
+    points += random.uniform(-JITTER, JITTER, points.shape)
+    return points * (box.width - 1, box.height - 1) + (box.x, box.y)

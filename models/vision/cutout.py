@@ -1,0 +1,161 @@
+"""From reference photos to a subject."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+
+from ..errors import InputError
+from ..imaging.box import Box, Size
+from ..imaging.light import highlight_of, sampled
+from ..imaging.pixels import capped, reframe, resize, size_of, stretch, to_float
+from .matting import own_colours, soften
+from .networks import GRID, SAM_SIDE, Networks
+from .outline import Proposals, best_fit, best_in_box, box_prompt, likely_box, prompts_for, propose, tidied
+from .references import Reference, check_count
+from .sharing import likelihoods, relearn
+from .subject import Subject, View
+
+MAX_VIEW_SIDE = 3072
+SMALL = 0.45  # a subject that spans less of its photo is outlined close up
+
+Progress = Callable[[int, int], None]  # steps done, and steps in all; it may raise to cancel
+
+
+@dataclass(frozen=True, eq=False)
+class _Outline:
+    logits: np.ndarray  # 256×256, positive on the subject
+    frame: Box  # the part of the photo that they cover
+
+    @property
+    def bounds(self) -> Box:
+        found = Box.around(self.logits > 0)
+        return found.rescaled(size_of(self.logits), self.frame.size).moved(self.frame.x, self.frame.y)
+
+    def over(self, box: Box, size: Size) -> np.ndarray:
+        return reframe(self.logits, self.frame, box, size, cubic=True) > 0
+
+
+def make_subject(
+    references: Sequence[Reference], name: str = "", networks: Networks | None = None, progress: Progress | None = None
+) -> Subject:
+    """Cut the subject out of each photo. A matte or a box on one photo also tells what to look for in the others."""
+    check_count(len(references))
+    networks = networks or Networks()
+    steps = iter(range(1, 2 * len(references) + 1))
+
+    def advance() -> None:
+        if progress:
+            progress(next(steps), 2 * len(references))
+
+    outlines: dict[int, _Outline] = {}
+    for index, reference in enumerate(references):
+        if reference.box:
+            outlines[index] = _in_box(networks, reference.image, reference.box)
+        if reference.box or reference.matte is not None:
+            advance()
+    if any(reference.box is None and reference.matte is None for reference in references):
+        outlines |= _search(networks, references, outlines, advance)
+
+    views = []
+    for index, reference in enumerate(references):
+        views.append(_view(reference, outlines.get(index)))
+        advance()
+    return Subject(tuple(views), name.strip())
+
+
+def _search(
+    networks: Networks, references: Sequence[Reference], boxed: dict[int, _Outline], advance: Callable[[], None]
+) -> dict[int, _Outline]:
+    """Outlines for the photos that came with neither a matte nor a box."""
+    frames = [_whole(reference.image) for reference in references]
+    features = [networks.features(reference.image) for reference in references]
+    known = [_given_cover(reference, boxed.get(index)) for index, reference in enumerate(references)]
+    sought = [index for index, cover in enumerate(known) if cover is None]
+    wide_features, wide_maps = list(features), likelihoods(features, known)
+
+    # Both networks see a small subject poorly, so it is looked at close up.
+    for index in sought:
+        box = likely_box(wide_maps[index]).rescaled((GRID, GRID), frames[index].size)
+        if max(np.divide(box.size, frames[index].size)) <= SMALL:
+            frames[index] = _around(box, frames[index].size)
+            features[index] = networks.features(references[index].image[frames[index].slices])
+    maps = likelihoods(features, known)
+    proposals: dict[int, Proposals] = {}
+
+    def choose(index: int) -> _Outline:
+        return _Outline(tidied(best_fit(proposals[index], maps[index], features[index])), frames[index])
+
+    def ask(index: int) -> _Outline:
+        embedding = networks.embed(references[index].image[frames[index].slices])
+        proposals[index] = propose(networks, embedding, prompts_for(maps[index]))
+        return choose(index)
+
+    covers = []
+    for index, cover in enumerate(known):
+        if cover is None:
+            outline, photo = ask(index), _whole(references[index].image)
+            if outline.bounds.grown(2) & photo != outline.bounds.grown(2) & frames[index]:  # the close-up cut it off
+                frames[index], features[index], maps[index] = photo, wide_features[index], wide_maps[index]
+                outline = ask(index)
+            cover = _cover(outline.logits > 0)
+            advance()
+        covers.append(cover)
+    maps = relearn(features, covers, known)
+    return {index: choose(index) for index in sought}
+
+
+def _around(box: Box, photo: Size) -> Box:
+    return box.grown(max(box.size) * 0.5).clipped(photo)
+
+
+def _cover(matte: np.ndarray) -> torch.Tensor:
+    return torch.from_numpy(stretch(matte.astype(np.float32) / np.float32(matte.max() or 1), (GRID, GRID)))
+
+
+def _given_cover(reference: Reference, outline: _Outline | None) -> torch.Tensor | None:
+    matte = outline.over(_whole(reference.image), (256, 256)) if outline else reference.matte
+    return None if matte is None else _cover(matte)
+
+
+def _in_box(networks: Networks, image: np.ndarray, box: Box) -> _Outline:
+    frame = _around(box, size_of(image))
+    inside = box.within(frame)
+    proposals = propose(networks, networks.embed(image[frame.slices]), [box_prompt(inside, frame.size)])
+    return _Outline(tidied(best_in_box(proposals, inside, frame.size)), frame)
+
+
+def _view(reference: Reference, outline: _Outline | None) -> View:
+    photo = size_of(reference.image)
+    if reference.matte is not None:
+        found = Box.around(reference.matte > reference.matte.max() / 50)
+    else:
+        found = outline.bounds if outline else Box(0, 0, 0, 0)
+    if not found.area:
+        raise InputError(f"No subject was found in {reference.label}. Mark it with a box, or give the photo a mask.")
+
+    box = found.grown(max(found.size) / 30 + 4).clipped(photo)
+    size = capped(box.size, MAX_VIEW_SIDE)
+    image = to_float(resize(np.ascontiguousarray(reference.image[box.slices]), size))
+    if outline:
+        cell = max(outline.frame.size) / 256 * size[0] / box.width
+        matte = soften(image, outline.over(box, size), doubt=cell)
+    else:
+        assert reference.matte is not None
+        matte = to_float(stretch(np.ascontiguousarray(reference.matte[box.slices]), size))
+    image = own_colours(image, matte)
+
+    tight = Box.around(matte > matte.max() / 50)
+    place = tight.rescaled(size, box.size).moved(box.x, box.y).clipped(photo)
+    image, matte = image[tight.slices].copy(), matte[tight.slices].copy()
+    sides = matte[:, :2].max(1), matte[:2].max(0), matte[:, -2:].max(1), matte[-2:].max(0)
+    gaps = place.x, place.y, photo[0] - place.right, photo[1] - place.bottom
+    cut_off = sum(float(side.sum()) for side, gap in zip(sides, gaps, strict=True) if gap <= 2)
+    # A cut-out that came with its matte may have no photo around it to read the exposure from.
+    highlight = highlight_of(to_float(sampled(reference.image))) if outline else 1
+    return View(image, matte, place, cut_off / (2 * sum(tight.size)), highlight)
+
+
+def _whole(image: np.ndarray) -> Box:
+    return Box(0, 0, *size_of(image))

@@ -1,0 +1,83 @@
+"""A subject: views of one thing, each cut out and cropped to it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from math import ceil, log, sqrt
+
+import numpy as np
+
+from ..errors import InputError
+from ..imaging.box import Box, Size
+from ..imaging.opencv import cv2
+from ..imaging.pixels import capped, size_of, spread, stretch
+from ..imaging.sheet import contact_sheet
+
+
+@dataclass(frozen=True, eq=False)
+class View:
+    image: np.ndarray  # h×w×3, sRGB, with no backdrop left in the edge
+    matte: np.ndarray  # h×w
+    box: Box  # where it was in its photo
+    truncation: float = 0  # the share of its box's edge at which the photo's frame cuts it off
+    highlight: float = 1  # how bright white was in its photo
+
+    @cached_property
+    def look(self) -> np.ndarray:
+        """Pose and colour in a few numbers, to tell views apart."""
+        cover = stretch(self.matte, (12, 12))
+        return np.dstack([stretch(self.image, (12, 12)) * spread(cover), cover]).ravel()
+
+    @cached_property
+    def flaws(self) -> float:
+        """How cut off or ragged the view is. Grass or fingers in front lengthen an outline far beyond its hull."""
+        shape = (stretch(self.matte, capped(size_of(self.matte), 256)) > 0.5).view(np.uint8)
+        contours = cv2.findContours(shape, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)[-2]
+        if not contours:
+            return 1.0
+        hull = cv2.arcLength(cv2.convexHull(np.concatenate(contours)), True)
+        return 6 * self.truncation + sum(cv2.arcLength(contour, True) for contour in contours) / max(hull, 1) - 1
+
+    def merit(self, size: Size) -> float:
+        """How well the view would fill a box of `size`: whole, of that shape, and without being enlarged."""
+        width, height = size_of(self.matte)
+        shape = abs(log(width * size[1] / (height * size[0])))
+        enlargement = max(log(min(size[0] / width, size[1] / height)), 0)
+        return -self.flaws - shape / 2 - enlargement
+
+
+@dataclass(frozen=True, eq=False)
+class Subject:
+    views: tuple[View, ...]
+    name: str = ""  # what it is, for prompts: "red backpack"
+
+    def view_for(self, size: Size, number: int = 0) -> View:
+        """View `number`, counted from 1, or for 0 the one that best fills a box of `size`."""
+        if not 0 <= number <= len(self.views):
+            raise InputError(
+                f"There is no view {number}: the subject has {len(self.views)}. Use 0 to let one be chosen."
+            )
+        return self.views[number - 1] if number else max(self.views, key=lambda view: view.merit(size))
+
+    def recoloured(self, convert: Callable[[np.ndarray], np.ndarray]) -> "Subject":
+        """The subject in another colour space."""
+        return replace(self, views=tuple(replace(view, image=convert(view.image)) for view in self.views))
+
+    def sheet(self) -> np.ndarray:
+        """The numbered cut-outs, side by side."""
+        tiles = [
+            (np.dstack([view.image, view.matte]), f"{number}: box {view.box}")
+            for number, view in enumerate(self.views, 1)
+        ]
+        return contact_sheet(tiles, (320, 320), ceil(sqrt(len(tiles))))
+
+    def most_different(self, count: int, first: View | None = None) -> list[View]:
+        """Up to `count` views: `first` or the most complete one, then each time the one least like those chosen."""
+        chosen = [first or min(self.views, key=lambda view: view.flaws)]
+
+        def novelty(view: View) -> float:
+            return min(float(np.linalg.norm(view.look - other.look)) for other in chosen) / (2 + view.flaws)
+
+        while len(chosen) < min(count, len(self.views)):
+            chosen.append(max((view for view in self.views if view not in chosen), key=novelty))
+        return chosen

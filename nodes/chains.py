@@ -1,0 +1,95 @@
+"""Insert and Generate: the whole chain in one node each."""
+
+from typing import Any
+
+from comfy_api.latest import io
+
+from ..models.errors import InputError
+from ..models.generation.presets import AUTO
+from . import sockets
+from .conditioning import InsertionConditioning, SubjectConditioning
+from .expansion import HIDDEN, Expansion
+from .guider import DualGuider
+from .identify import preset_for
+from .window import CropWindow, Paste, Stitch
+
+
+class Insert(io.ComfyNode):
+    @classmethod
+    def define_schema(cls) -> io.Schema:
+        return sockets.schema(
+            "Insert",
+            "all in one",
+            "Puts the subject into the scene and leaves the rest untouched. With no model, it pastes.",
+            inputs=[
+                sockets.subject_input(),
+                *sockets.scene_inputs(),
+                *sockets.model_inputs(optional=True),
+                *sockets.insertion_inputs(),
+                sockets.seed_input(),
+                sockets.reach_input(),
+                sockets.view_input(),
+                sockets.resolution_input(0, "0 is the model's own."),
+                *sockets.guidance_inputs(advanced=True),
+                *sockets.recipe_inputs(),
+                sockets.softness_input(),
+            ],
+            outputs=sockets.composite_outputs(),
+            hidden=HIDDEN,
+            enable_expand=True,
+        )
+
+    @classmethod
+    def execute(cls, resolution: int = 0, **inputs: Any) -> io.NodeOutput:
+        chain = Expansion(cls.hidden, inputs)
+        missing = [name for name in ("model", "clip", "vae") if inputs.get(name) is None]
+        if len(missing) == 3:
+            ignored = inputs.get("prompt", "").strip() or inputs.get("pose") == "free"
+            notes = ["No model is connected, so the subject was pasted; the prompt and the pose have no effect."]
+            return chain.result(chain.add(Paste, window=chain.add(CropWindow)[0]), notes if ignored else ())
+        if missing:
+            raise InputError(f"Connect {' and '.join(missing)} too. To paste with no model, leave all three empty.")
+        preset = preset_for(inputs["model"], inputs.get("preset", AUTO))
+        window = chain.add(CropWindow, resolution=resolution or preset.resolution)[0]
+        sampled = _sample(chain, chain.add(InsertionConditioning, window=window))
+        return chain.result(chain.add(Stitch, window=window, image=sampled))
+
+
+class Generate(io.ComfyNode):
+    @classmethod
+    def define_schema(cls) -> io.Schema:
+        return sockets.schema(
+            "Generate",
+            "all in one",
+            "Makes a new picture of the subject from a prompt.",
+            inputs=[
+                sockets.subject_input(),
+                *sockets.model_inputs(),
+                *sockets.generation_inputs(),
+                sockets.seed_input(),
+                *sockets.guidance_inputs(advanced=True),
+                *sockets.recipe_inputs(),
+            ],
+            outputs=[io.Image.Output("image", tooltip="The new picture.")],
+            hidden=HIDDEN,
+            enable_expand=True,
+        )
+
+    @classmethod
+    def execute(cls, **inputs: Any) -> io.NodeOutput:
+        chain = Expansion(cls.hidden, inputs)
+        return chain.result([_sample(chain, chain.add(SubjectConditioning))])
+
+
+def _sample(chain: Expansion, conditioning: list[Any]) -> Any:
+    """From a conditioning node's outputs to pixels. The stock sampler brings progress, live preview and cancel."""
+    model, positive, negative, latent, sigmas = conditioning
+    samples = chain.core(
+        "SamplerCustomAdvanced",
+        noise=chain.core("RandomNoise", noise_seed=chain.inputs.get("seed", 0)),
+        guider=chain.add(DualGuider, model=model, positive=positive, negative=negative)[0],
+        sampler=chain.core("KSamplerSelect", sampler_name="euler"),
+        sigmas=sigmas,
+        latent_image=latent,
+    )
+    return chain.core("VAEDecode", samples=samples, vae=chain.inputs["vae"])

@@ -1,0 +1,27 @@
+"""What a node tells the artist while it runs."""
+
+import logging
+from collections.abc import Sequence
+
+import comfy.model_management
+import comfy.utils
+
+from ..models.vision.cutout import Progress
+
+
+def notes_ui(notes: Sequence[str]) -> dict[str, list[str]] | None:
+    """A node's `ui` output, which `web/notes.js` shows. The notes are logged too, for runs with no browser."""
+    for note in notes:
+        logging.getLogger("SceneMate").warning("SceneMate: %s", note)
+    return {"scenemate_notes": list(notes)} if notes else None
+
+
+def progress_bar() -> Progress:
+    """Reports to the running node's bar, and raises when the artist cancels."""
+    bar = comfy.utils.ProgressBar(1)
+
+    def report(done: int, total: int) -> None:
+        comfy.model_management.throw_exception_if_processing_interrupted()
+        bar.update_absolute(done, total)
+
+    return report

@@ -1,0 +1,59 @@
+"""The folders that nodes may use. A workflow comes from a stranger, so every path in it is held to them."""
+
+import os
+from pathlib import Path
+
+import folder_paths
+
+from ..models.errors import InputError
+
+MODELS = "scenemate"  # keys in extra_model_paths.yaml
+PHOTOS = "scenemate_photos"
+
+
+def register_folders() -> None:
+    folder_paths.add_model_folder_path(MODELS, str(Path(folder_paths.models_dir, MODELS)))
+
+
+def model_folders() -> list[Path]:
+    return [Path(folder) for folder in folder_paths.get_folder_paths(MODELS)]
+
+
+def photo_folders() -> list[Path]:
+    configured = folder_paths.folder_names_and_paths.get(PHOTOS, ([],))[0]
+    return [
+        _tidy(folder)
+        for folder in (folder_paths.get_input_directory(), *configured, folder_paths.get_output_directory())
+    ]
+
+
+def photo_path(name: str) -> Path:
+    """The file or folder that a user named: relative to a photo folder, or in full, as Windows copies it."""
+    name = name.strip().strip('"').replace("\\", "/")
+    folders = photo_folders()
+    # The text is judged before the disk is touched: merely looking at a network path makes Windows log in to it.
+    candidates = [path for folder in folders if (path := _tidy(folder / name)).is_relative_to(folder)]
+    if not candidates:
+        raise _outside(name)
+    for path in candidates:
+        if path.exists():
+            return confined(path)
+    raise InputError(f"There is no '{name}' in ComfyUI's input folder. Upload the photos, or correct the name.")
+
+
+def confined(path: Path) -> Path:
+    """The path, unless a link takes it out of the photo folders."""
+    if not any(path.resolve().is_relative_to(folder.resolve()) for folder in photo_folders()):
+        raise _outside(path.name)
+    return path
+
+
+def _tidy(path: str | Path) -> Path:
+    return Path(os.path.normpath(Path(path).absolute()))
+
+
+def _outside(name: str) -> InputError:
+    return InputError(
+        f"'{name}' is outside ComfyUI's input and output folders. Upload the photos, or list their folder under "
+        f"'{PHOTOS}' in extra_model_paths.yaml."
+    )

@@ -1,0 +1,83 @@
+"""Crop Window, and the two nodes that put a subject back into its scene: Stitch and Paste."""
+
+from typing import Any
+
+import torch
+from comfy_api.latest import io
+
+from ..models.generation.recipes.paste import paste
+from ..models.imaging import Composite, Window, crop_window, stitch
+from ..models.imaging.window import RESOLUTION
+from ..models.vision import Subject
+from . import sockets
+from .feedback import notes_ui
+
+
+class CropWindow(io.ComfyNode):
+    @classmethod
+    def define_schema(cls) -> io.Schema:
+        return sockets.schema(
+            "Crop Window",
+            "window",
+            "Cuts out the part of the scene around the placement, at the size that a model likes.",
+            inputs=[*sockets.scene_inputs(), sockets.reach_input(advanced=False), sockets.resolution_input(RESOLUTION)],
+            outputs=[
+                sockets.WindowType.Output("window", tooltip="For Insertion Conditioning, Stitch and Paste."),
+                io.Image.Output("image", tooltip="The window's pixels, for any model."),
+                io.Mask.Output("mask", tooltip="The placement, in the window."),
+                io.Mask.Output("reach", tooltip="All that may change, in the window."),
+            ],
+        )
+
+    @classmethod
+    def execute(cls, scene: torch.Tensor, mask: torch.Tensor, **options: Any) -> io.NodeOutput:
+        window = crop_window(scene, mask, **options)
+        return io.NodeOutput(window, window.image, window.mask, window.reach)
+
+
+class Stitch(io.ComfyNode):
+    @classmethod
+    def define_schema(cls) -> io.Schema:
+        return sockets.schema(
+            "Stitch",
+            "window",
+            "Puts a sampled window back. Its drift and colour cast come off; only the subject and its shadow stay.",
+            inputs=[
+                sockets.window_input(),
+                io.Image.Input("image", tooltip="The sampled window, at any resolution. A batch gives a result each."),
+                sockets.softness_input(),
+            ],
+            outputs=sockets.composite_outputs(),
+        )
+
+    @classmethod
+    def execute(cls, window: Window, image: torch.Tensor, **options: Any) -> io.NodeOutput:
+        return _output(stitch(window, image, **options))
+
+
+class Paste(io.ComfyNode):
+    @classmethod
+    def define_schema(cls) -> io.Schema:
+        return sockets.schema(
+            "Paste",
+            "window",
+            "Stands the cut-out in the placement, in the scene's light and with a contact shadow. Needs no model.",
+            inputs=[
+                sockets.window_input(),
+                sockets.subject_input(),
+                sockets.amount("match_light", 1, 0, 1, "How far the subject takes on the scene's light.", False),
+                sockets.amount(
+                    "shadow", 1, 0, 2, "The strength of the contact shadow. 0 for what hangs or flies.", False
+                ),
+                sockets.view_input(),
+            ],
+            outputs=sockets.composite_outputs(),
+        )
+
+    @classmethod
+    def execute(cls, window: Window, subject: Subject, **options: Any) -> io.NodeOutput:
+        return _output(paste(window, subject, **options))
+
+
+def _output(composite: Composite) -> io.NodeOutput:
+    return io.NodeOutput(composite.image, composite.matte, composite.shadow, ui=notes_ui(composite.notes))
