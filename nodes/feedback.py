@@ -10,7 +10,7 @@ from ..models.vision.cutout import Progress
 
 
 def notes_ui(notes: Sequence[str]) -> dict[str, list[str]] | None:
-    """A node's `ui` output, which `web/notes.js` shows. The notes are logged too, for runs with no browser."""
+    """A node's `ui` output, which `web/js/notes.js` shows. The notes are logged too, for runs with no browser."""
     for note in notes:
         logging.getLogger("SceneMate").warning("SceneMate: %s", note)
     return {"scenemate_notes": list(notes)} if notes else None

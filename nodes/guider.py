@@ -85,9 +85,7 @@ class _Guider(comfy.samplers.CFGGuider):
         def calculate(arguments: dict[str, Any]) -> list[torch.Tensor]:
             return self._branches(arguments | {"model_options": options})
 
-        return super().predict_noise(
-            x, timestep, options | {CALCULATE: calculate} if self.weights.bare else options, seed
-        )
+        return super().predict_noise(x, timestep, options | {CALCULATE: calculate}, seed)
 
     def _branches(self, arguments: dict[str, Any]) -> list[torch.Tensor]:
         options, weights = arguments["model_options"], self.weights
@@ -99,6 +97,8 @@ class _Guider(comfy.samplers.CFGGuider):
             outputs = comfy.samplers.calc_cond_batch(
                 self.inner_model, conds, arguments["input"], arguments["sigma"], options
             )
+        if not weights.bare:
+            return outputs[:2]
         # A branch that was not run cancels out. The bare one stands in for it, so that hooks see a real picture.
         bare = outputs[2]
         positive, negative = (output if run else bare for output, run in zip(outputs[:2], wanted, strict=False))

@@ -1,7 +1,50 @@
 """`scenemate demo`."""
 
-from .output import JsonOption
+from importlib.util import find_spec
+from itertools import count
+from pathlib import Path
+
+from ..errors import InputError
+from .output import JsonOption, report
 
 
 def demo(as_json: JsonOption = False) -> None:
     """Write a before-and-after picture, made from sample photos, into the current folder."""
+    if not find_spec("skimage"):
+        raise InputError("The demo's photos come with scikit-image. Install it: pip install scikit-image")
+
+    from skimage import data
+
+    from ..generation.recipes.paste import paste
+    from ..imaging import crop_window
+    from ..imaging.box import Box
+    from ..imaging.masks import box_mask
+    from ..imaging.photo import Photo
+    from ..imaging.pixels import size_of, to_float
+    from ..imaging.sheet import contact_sheet
+    from ..imaging.writing import write_photo
+    from ..vision import Networks, Reference, make_subject
+
+    # All four are in the public domain or CC0. Photos by Rachel Michetti, CC0Textures, NASA and SpaceX.
+    jobs = [
+        (Reference("found by itself", data.coffee()), data.brick()[170:, :, None].repeat(3, 2), Box(130, 70, 250, 215)),
+        (
+            Reference("picked with a box", data.astronaut(), box=Box(352, 0, 112, 285)),
+            data.rocket(),
+            Box(150, 265, 70, 162),
+        ),
+    ]
+    networks, tiles = Networks(), []
+    for reference, scene, place in jobs:
+        window = crop_window(Photo(scene).tensor(), box_mask(size_of(scene), [[place]]))
+        after = paste(window, make_subject([reference], networks=networks)).image[0].numpy()
+        tiles += [
+            (to_float(reference.image), f"subject, {reference.label}"),
+            (to_float(scene), "before"),
+            (after, "after"),
+        ]
+
+    names = (Path("scenemate-demo.png" if number == 1 else f"scenemate-demo-{number}.png") for number in count(1))
+    output = next(name for name in names if not name.exists())
+    write_photo(output, Photo(contact_sheet(tiles, (540, 360), 3)))
+    report(as_json, {"output": str(output), "recipe": "paste"}, f"Pasted with no diffusion model. Wrote {output}")

@@ -13,6 +13,7 @@ GRID = 80  # longest side of the pictures that the cast is fitted on; at this si
 CLIPPED = 0.99
 INDEPENDENT = 400  # neighbouring samples share their errors: all of them together count as this many
 UNRELATED = 0.03  # a typical error above this after the fit means that the background is not the same picture
+MAX_CAST = 0.3  # on a grey
 MAX_BLOTCH = 0.06  # the most that is put down to a local cast
 
 # The terms of a cast, and how large each is expected to be. A flat wall cannot tell them apart, and these sizes then
@@ -128,8 +129,9 @@ def _fit(
         precision = valid[kept] * (trust * INDEPENDENT / trust.sum() / (typical + 5e-4) ** 2)[:, None]
         weights = _solve(terms[kept], difference[kept], precision)
         error = (difference - _applied(terms, weights)) * valid
-    # The same cast would turn any flat scene into any other, so one far beyond expectation is no cast at all.
-    if np.abs(_applied(terms[far], weights)).mean() > 0.2:
+    # Some cast would turn any plain scene into any other. One far beyond expectation is no cast at all.
+    greys = _terms(np.repeat([[0.2], [0.5], [0.8]], 3, axis=1), np.zeros((3, 5)))
+    if np.abs(_applied(greys, weights)).max() > MAX_CAST:
         typical = 1.0
     return weights, kept & (size < 6 * typical), typical
 

@@ -27,8 +27,8 @@ class Change:
 
 def find_change(original: np.ndarray, sampled: np.ndarray, depth: np.ndarray) -> Change:
     """`depth` is the reach's."""
-    quiet = depth < 0.9  # here most pixels differ by noise alone
     before, after = blur(original, 1.2), blur(sampled, 1.2)
+    quiet = _quiet(before, after, depth)
     texture = blur(grey((original - blur(original, 2.0)) ** 2), 3.0)
     rough = _subject(before, after, texture, depth, quiet)
     gain = _gain(original, sampled, texture, ~rough, quiet & ~rough)
@@ -41,6 +41,13 @@ def find_change(original: np.ndarray, sampled: np.ndarray, depth: np.ndarray) ->
 def everything(depth: np.ndarray) -> Change:
     """The change when nothing can be compared: all of the reach is replaced, fading towards its edge."""
     return Change(ramp(depth, 0, 0.9), spread(np.ones_like(depth)), spread(np.zeros_like(depth)))
+
+
+def _quiet(before: np.ndarray, after: np.ndarray, depth: np.ndarray) -> np.ndarray:
+    """Pixels that differ by noise alone: those off the placement that differ not much more than the farthest do."""
+    size = blur(grey(np.abs(after - before)), 4.0)
+    farthest = depth <= max(0.0, float(np.quantile(depth[::4, ::4], 0.1)))
+    return (depth < 0.9) & (size < 4 * np.median(size[farthest]) + MIN_LIGHT)
 
 
 def _noise(squared: np.ndarray, texture: np.ndarray, quiet: np.ndarray) -> np.ndarray:

@@ -64,11 +64,12 @@ def read_photo(path: Path) -> Photo:
     except Image.DecompressionBombError:
         raise _too_large(str(path)) from None
     except UnidentifiedImageError:
-        raise InputError(f"{path} is damaged, or is none of {', '.join(formats)}. Export it as one of them.") from None
+        kinds = ", ".join(formats)
+        raise InputError(f"{path} is damaged, or is none of {kinds}. Export it as RGB, in 8 or 16 bits.") from None
     except PermissionError as error:
         raise InputError(f"{path} cannot be read: {error.strerror}.") from None
     except (OSError, SyntaxError, ValueError, cv2.error, ImageCms.PyCMSError) as error:
-        raise InputError(f"{path} is damaged ({error}). Export it again.") from None
+        raise InputError(f"{path} is damaged or unusual ({error}). Export it again.") from None
 
 
 def _too_large(name: str) -> InputError:
@@ -112,13 +113,18 @@ def _depth(image: Image.Image) -> int:
 
 def _sixteen_bit(image: Image.Image, path: Path, is_grey: bool) -> np.ndarray:
     """Pillow cuts 16-bit colour to 8, so it only vouches for the file, and OpenCV decodes."""
-    image.load()
-    pixels = cv2.imdecode(np.fromfile(path, np.uint8), cv2.IMREAD_UNCHANGED)
-    if pixels is None or pixels.dtype != np.uint16:
-        raise InputError(f"{path} has a 16-bit layout that cannot be read. Export it as RGB, in PNG or TIFF.")
-    pixels = np.atleast_3d(pixels)
-    pixels = pixels[..., ([0] if is_grey else [2, 1, 0]) + ([3] if pixels.shape[2] == 4 else [])]
-    if image.format == "PNG":  # OpenCV turns a TIFF upright by itself
-        mirror, turns = ORIENTATIONS.get(image.getexif().get(ExifTags.Base.Orientation, 1), (False, 0))
-        pixels = np.rot90(pixels[:, ::-1] if mirror else pixels, turns)
-    return np.ascontiguousarray(pixels)
+    turned = image.getexif().get(ExifTags.Base.Orientation, 1)
+    if image.getexif().get(ExifTags.Base.PlanarConfiguration) == 2 and not is_grey:
+        import tifffile  # OpenCV scrambles a TIFF that is stored channel by channel
+
+        pixels = np.moveaxis(tifffile.imread(path, key=0), 0, 2)[..., :4]
+    else:
+        image.load()
+        pixels = cv2.imdecode(np.fromfile(path, np.uint8), cv2.IMREAD_UNCHANGED)
+        if pixels is None or pixels.dtype != np.uint16:
+            raise InputError(f"{path} has a 16-bit layout that cannot be read. Export it as RGB, in PNG or TIFF.")
+        pixels = np.atleast_3d(pixels)
+        pixels = pixels[..., ([0] if is_grey else [2, 1, 0]) + ([3] if pixels.shape[2] == 4 else [])]
+        turned = 1 if image.format == "TIFF" else turned  # OpenCV turns a TIFF upright by itself
+    mirror, turns = ORIENTATIONS.get(turned, (False, 0))
+    return np.ascontiguousarray(np.rot90(pixels[:, ::-1] if mirror else pixels, turns))

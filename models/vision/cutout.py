@@ -11,7 +11,7 @@ from ..imaging.box import Box, Size
 from ..imaging.light import highlight_of, sampled
 from ..imaging.pixels import capped, reframe, resize, size_of, stretch, to_float
 from .matting import own_colours, soften
-from .networks import GRID, SAM_SIDE, Networks
+from .networks import GRID, Networks
 from .outline import Proposals, best_fit, best_in_box, box_prompt, likely_box, prompts_for, propose, tidied
 from .references import Reference, check_count
 from .sharing import likelihoods, relearn
@@ -144,7 +144,7 @@ def _view(reference: Reference, outline: _Outline | None) -> View:
     else:
         assert reference.matte is not None
         matte = to_float(stretch(np.ascontiguousarray(reference.matte[box.slices]), size))
-    image = own_colours(image, matte)
+    image = own_colours(image, matte, slack=0.3 if outline else 0)
 
     tight = Box.around(matte > matte.max() / 50)
     place = tight.rescaled(size, box.size).moved(box.x, box.y).clipped(photo)

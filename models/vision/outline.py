@@ -7,7 +7,7 @@ import torch
 from torch.nn.functional import adaptive_avg_pool2d
 
 from ..imaging.box import Box, Size
-from ..imaging.pixels import components, distance_to, grow, size_of, stretch
+from ..imaging.pixels import components, distance_to, grow, shrink, size_of, stretch
 from .networks import CORNERS, GRID, Networks, Prompt
 
 POINTS = 4
@@ -88,7 +88,12 @@ def _whole(quality: torch.Tensor, covers: torch.Tensor, part: int, features: tor
     best, highest = part, KINSHIP
     for index, cover in enumerate(covers):
         added, lost = (cover - inside).clamp(min=0), (inside - cover).clamp(min=0)
-        if quality[index] > 0.78 and added.sum() > 0.15 * inside.sum() and lost.sum() < 0.1 * inside.sum():
+        surer = quality[index] > quality[part] - 0.03
+        if (
+            quality[index] > 0.78
+            and added.sum() > (0.04 if surer else 0.15) * inside.sum()
+            and lost.sum() < 0.1 * inside.sum()
+        ):
             like_rest = similarity.masked_fill(cover > 0.1, 0).topk(3).values.mean(1)
             kinship = float((like_part - like_rest) @ added / added.sum())
             score = kinship + float(quality[index] - quality[part])
@@ -98,8 +103,8 @@ def _whole(quality: torch.Tensor, covers: torch.Tensor, part: int, features: tor
 
 
 def _with_thin_parts(proposals: Proposals, logits: torch.Tensor, likelihood: torch.Tensor) -> torch.Tensor:
-    """Add the aerials, straps and stems that a sure proposal has. They are too small to sway the fit."""
-    inside = logits.numpy() > 0
+    """Add the straight rods, such as aerials, that stick out in a sure proposal. They are too small to sway the fit."""
+    inside = grow(shrink(logits.numpy() > 0, 2), 2)  # without the stumps and specks of such a rod
     near, fine = grow(inside, 2), stretch(likelihood.numpy(), size_of(inside))
     for other, quality in zip(proposals.logits, proposals.quality, strict=True):
         its = other.numpy() > 0
@@ -108,8 +113,10 @@ def _with_thin_parts(proposals: Proposals, logits: torch.Tensor, likelihood: tor
         labels, stats = components(its & ~near)
         for label in np.unique(labels[grow(near, 1)])[1:]:
             extra = labels == label
-            length, width = distance_to(inside)[extra].max(), 2 * distance_to(~extra).max()
-            if length > max(10, 2.5 * width) and stats[label, 4] < 0.08 * inside.sum() and fine[extra].mean() > 0.2:
+            if stats[label, 4] < 16 or stats[label, 4] > 0.08 * inside.sum() or fine[extra].mean() < 0.2:
+                continue
+            across, along = np.sqrt(np.linalg.eigvalsh(np.cov(np.nonzero(extra))).clip(0))
+            if along > 4 * across and distance_to(inside)[extra].max() > max(10, 2.5 * along):
                 logits = torch.where(torch.from_numpy(grow(extra, 4)), torch.maximum(logits, other), logits)
     return logits
 

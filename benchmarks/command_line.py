@@ -1,0 +1,24 @@
+"""`scenemate insert` from start to exit, on a small and a large scene, with a cut-out and with a plain photo."""
+
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import common
+from PIL import Image
+
+from support.photos import save_ball
+
+data, command = common.photos(), Path(sys.executable).with_name("scenemate")
+with tempfile.TemporaryDirectory() as folder:
+    save_ball(Path(folder, "cut.png"), (1500, 1500))
+    for width, height in ((1224, 816), (6000, 4000)):
+        Image.open(data / "scenes" / "000000403385.jpg").resize((width, height)).save(Path(folder, "scene.jpg"))
+        for name, reference in (("a cut-out", "cut.png"), ("one photo", data / "subjects" / "can" / "00.jpg")):
+            box = f"{width // 2},{height // 2},{width // 8},{width // 8}"
+            line = [command, "insert", "scene.jpg", "--reference", reference, "--box", box, "--output", "out.png"]
+            _, seconds = common.timed(
+                lambda line=line: subprocess.run(line, cwd=folder, check=True, capture_output=True)
+            )
+            print(f"{width * height / 1e6:.0f} MP scene, {name}: {seconds:.1f} s", flush=True)

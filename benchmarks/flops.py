@@ -1,0 +1,36 @@
+"""FLOPs a step of FLUX.2 klein 4B at full size, counted on the meta device: `edit` beside the official graph."""
+
+import common  # noqa: F401
+import torch
+from torch.utils.flop_counter import FlopCounterMode
+
+from scenemate.models.generation.plan import Request
+from scenemate.models.generation.recipes import edit
+from scenemate.models.imaging import crop_window
+from support.comfyui import import_comfyui
+from support.photos import balls
+from support.setups import MASK, SCENE
+
+import_comfyui()
+from support.probes.small import FLUX2, flux  # noqa: E402
+
+KLEIN_4B = {"hidden_size": 3072, "num_heads": 24, "depth": 5, "depth_single_blocks": 20, "context_in_dim": 7680}
+network = flux(FLUX2 | KLEIN_4B, device="meta")
+
+
+def teraflops(size, references):
+    def latent(width, height):
+        return torch.empty(1, 128, height // 16, width // 16, device="meta")
+
+    text, time = torch.empty(1, 512, 7680, device="meta"), torch.empty(1, device="meta")
+    with FlopCounterMode(display=False) as counter:
+        network(latent(*size), time, text, ref_latents=[latent(*one) for one in references], transformer_options={})
+    return counter.get_total_flops() / 1e12
+
+
+print(f"{sum(values.numel() for values in network.parameters()) / 1e9:.2f}B parameters")
+for views in (1, 2, 3):
+    plan = edit.insertion(balls(views), crop_window(SCENE, MASK), Request())
+    ours = teraflops(plan.size, [(image.shape[2], image.shape[1]) for image in plan.references])
+    official = teraflops((1024, 1024), [(1024, 1024)] * (1 + views))  # it scales every image to 1 MP
+    print(f"{views} views: edit {ours:.0f} TFLOP, official graph {official:.0f}, ratio {ours / official:.2f}")

@@ -1,0 +1,48 @@
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+from scenemate.models.vision import Networks
+from scenemate.models.vision.weights import ENCODER, OUTLINER, default_folder, find_weights
+from support.comfyui import comfyui_folder
+from support.server import serve
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def data():
+    folder = os.environ.get("SCENEMATE_TEST_DATA")
+    if not folder:
+        pytest.skip("SCENEMATE_TEST_DATA does not name the folder of test photos (see docs/testing.md)")
+    return Path(folder).resolve()
+
+
+@pytest.fixture(scope="session")
+def networks():
+    """DINOv2 and SAM with their real weights."""
+    for repository in (ENCODER, OUTLINER):
+        find_weights(repository, [default_folder()])
+    return Networks()
+
+
+@pytest.fixture(scope="session")
+def host(tmp_path_factory):
+    """A running ComfyUI with small models under the official names."""
+    base = tmp_path_factory.mktemp("comfyui")
+    script = Path(__file__).parent / "support" / "probes" / "small.py"
+    subprocess.run([sys.executable, script, comfyui_folder(), base / "models"], check=True)
+    with serve(base) as server:
+        yield server
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if "host" in item.fixturenames:
+            item.add_marker(pytest.mark.host)

@@ -1,0 +1,86 @@
+import torch
+
+from scenemate.models.generation.recipes.paste import paste
+from scenemate.models.imaging import crop_window
+from support.photos import balls
+from support.setups import MASK, SCENE, Setup
+
+
+def ending_in(setup, link):
+    return setup.graph | {"end": {"class_type": "ProbeTake", "inputs": {"value": link, "name": "end"}}}
+
+
+def test_with_no_model_insert_pastes_and_says_that_a_prompt_does_nothing(host):
+    setup = Setup(host)
+    made = setup.add("SceneMateInsert", subject=setup.subject, scene=setup.scene, mask=setup.mask, prompt="turned")
+    assert "pasted" in host.run(ending_in(setup, made[0])).notes[0]
+    expected = paste(crop_window(SCENE, MASK), balls(2))
+    for ours, theirs in zip(
+        setup.values(made[0], made[1], made[2]), (expected.image, expected.matte, expected.shadow), strict=True
+    ):
+        assert torch.equal(ours, theirs)
+
+
+def test_insert_leaves_the_scene_bit_identical_beyond_the_reach_and_under_protect(host):
+    setup, protect = Setup(host), torch.zeros_like(MASK)
+    protect[:, :, 200:210] = 1
+    (image,) = setup.values(setup.insert(protect=setup.give(protect))[0])
+    changed = (image != SCENE).any(dim=3)[0]
+    assert changed[110:180, 150:200].all()
+    assert not changed[:, 200:210].any() and not changed[:, :105].any() and not changed[:65].any()
+
+
+def test_insert_shows_progress_and_previews_on_its_own_node(host):
+    setup = Setup(host)
+    made = setup.insert(seed=11)
+    run = host.run(ending_in(setup, made[0]))
+    assert [(data["value"], data["max"]) for data in run.of("progress")][-4:] == [(n, 4) for n in (1, 2, 3, 4)]
+    assert run.previews >= 1
+    assert {data["display_node"] for data in run.of("executing") if "Sampler" in (data["node"] or "")} == {made.key}
+
+
+def test_insert_can_be_cancelled(host):
+    setup = Setup(host)
+    run = host.attempt(
+        ending_in(setup, setup.insert(steps=200, reference_guidance=2, text_guidance=2)[0]),
+        lambda kind, data: kind == "progress" and data["max"] == 200 and data["value"] < 3 and host.interrupt(),
+    )
+    assert run.of("execution_interrupted") and not run.of("execution_success")
+
+
+def test_a_new_seed_reruns_nothing_before_the_sampler(host):
+    setup = Setup(host)
+    made = setup.insert(seed=1)
+    assert any("Conditioning" in key for key in host.run(ending_in(setup, made[0])).executed)
+    setup.graph[made.key]["inputs"]["seed"] = 2
+    stages = {key.rsplit(".", 1)[1] for key in host.run(ending_in(setup, made[0])).executed if "." in key}
+    assert stages == {"RandomNoise", "SamplerCustomAdvanced", "VAEDecode", "SceneMateStitch"}
+
+
+def test_a_list_of_scenes_gives_a_list_of_results(host):
+    setup, scenes = Setup(host), torch.cat([SCENE, SCENE.flip(2)])
+    made = setup.insert(scene=setup.add("RebatchImages", images=setup.give(scenes), batch_size=1)[0])
+    images, mattes = setup.values(made[0], made[1])
+    assert torch.equal(torch.cat(images)[:, :60], scenes[:, :60])
+    assert [matte.shape for matte in mattes] == [(1, 300, 400)] * 2
+
+
+def test_a_model_that_no_recipe_fits_gets_the_list_of_those_that_do(host):
+    setup = Setup(host, file="flux1-schnell")
+    for made in (setup.insert(), setup.generate()):
+        assert "These models work: FLUX.2 klein, FLUX.2 klein base, FLUX.2 dev" in setup.error(made[0])
+
+
+def test_a_renamed_model_runs_once_its_preset_is_named(host):
+    setup = Setup(host, file="renamed")
+    assert "renamed.safetensors" in setup.error(setup.generate()[0])
+    assert setup.values(setup.generate(preset="FLUX.2 klein", width=160)[0])[0].shape == (1, 128, 160, 3)
+
+
+def test_a_missing_or_foreign_text_encoder_or_vae_is_named(host):
+    setup = Setup(host)
+    made = setup.insert()
+    del setup.graph[made.key]["inputs"]["vae"]
+    assert "Connect vae" in setup.error(made[0])
+    assert "own VAE" in setup.error(setup.insert(vae=setup.add("VAELoader", vae_name="pixel_space")[0])[0])
+    assert "own text encoder" in setup.error(setup.insert(clip=setup.add("ProbeSmallTextEncoder", family="wide")[0])[0])

@@ -1,0 +1,100 @@
+"""Graphs in the form that ComfyUI's server takes: built in a test, or read from a workflow file."""
+
+import json
+import uuid
+
+WIDGETS = {"INT", "FLOAT", "STRING", "BOOLEAN", "COMBO", "BOUNDING_BOX"}
+FRONTEND_ONLY = {"Note", "MarkdownNote"}
+BYPASSED, INSIDE, OUTSIDE = 4, -10, -20
+
+
+class Outputs:
+    def __init__(self, key):
+        self.key = key
+
+    def __getitem__(self, index):
+        return [self.key, index]
+
+
+class Graph(dict):
+    def add(self, kind, /, **inputs):
+        """A double underscore in a name stands for the dot in a growing input's."""
+        key = f"{kind}{len(self)}"
+        self[key] = {"class_type": kind, "inputs": {name.replace("__", "."): value for name, value in inputs.items()}}
+        return Outputs(key)
+
+    def keys_of(self, kind):
+        return [key for key, node in self.items() if node["class_type"] == kind]
+
+    def inputs_of(self, kind):
+        (key,) = self.keys_of(kind)
+        return self[key]["inputs"]
+
+    def swap(self, key, kind, **inputs):
+        self[key] = {"class_type": kind, "inputs": inputs}
+
+    def with_small_text_encoder(self, family="flux2"):
+        for key in self.keys_of("CLIPLoader") + self.keys_of("DualCLIPLoader"):
+            self.swap(key, "ProbeSmallTextEncoder", family=family)
+        return self
+
+    def record(self, key):
+        """Record the model that node `key` gives, wherever it goes. Returns the name to read the record by."""
+        name = uuid.uuid4().hex
+        self[name] = self[key]
+        self.swap(key, "ProbeRecord", model=[name, 0], name=name)
+        return name
+
+
+def read_workflow(path, definitions, enable=()):
+    """What the frontend would queue for a workflow file. Bypassed nodes are left out, but for those in `enable`."""
+    workflow = json.loads(path.read_text(encoding="utf-8"))
+    subgraphs = {one["id"]: one for one in workflow.get("definitions", {}).get("subgraphs", ())}
+    graph = Graph()
+
+    def source(scope, prefix, outer, link_id):
+        """The output that a link starts from, through the walls of subgraphs; None if it is a widget's value."""
+        link = next(one for one in scope["links"] if (one["id"] if isinstance(one, dict) else one[0]) == link_id)
+        origin, slot = (link["origin_id"], link["origin_slot"]) if isinstance(link, dict) else link[1:3]
+        if origin == INSIDE:
+            return outer(scope["inputs"][slot]["name"])
+        node = next(one for one in scope["nodes"] if one["id"] == origin)
+        if inner := subgraphs.get(node["type"]):
+            link_id = next(
+                one["id"] for one in inner["links"] if (one["target_id"], one["target_slot"]) == (OUTSIDE, slot)
+            )
+            return source(inner, f"{prefix}{origin}:", wiring(scope, prefix, outer, node), link_id)
+        return [f"{prefix}{origin}", slot]
+
+    def wiring(scope, prefix, outer, node):
+        links = {one["name"]: one.get("link") for one in node.get("inputs", ())}
+        return lambda name: None if links.get(name) is None else source(scope, prefix, outer, links[name])
+
+    def flatten(scope, prefix, outer):
+        for node in scope["nodes"]:
+            if node["type"] in FRONTEND_ONLY or (
+                node.get("mode") == BYPASSED and not prefix and node["id"] not in enable
+            ):
+                continue
+            wired = wiring(scope, prefix, outer, node)
+            if node["type"] in subgraphs:
+                flatten(subgraphs[node["type"]], f"{prefix}{node['id']}:", wired)
+                continue
+            links = {one["name"]: link for one in node.get("inputs", ()) if (link := wired(one["name"]))}
+            graph.swap(f"{prefix}{node['id']}", node["type"], **_widgets(node, definitions[node["type"]]) | links)
+
+    flatten(workflow, "", None)
+    return graph
+
+
+def _widgets(node, definition):
+    values, found = iter(node.get("widgets_values") or ()), {}
+    for group in ("required", "optional"):
+        for name in definition["input_order"].get(group, ()):
+            kind, options = [*definition["input"][group][name], {}][:2]
+            if (isinstance(kind, list) or kind in WIDGETS) and not options.get("forceInput"):
+                if (value := next(values, None)) is not None:
+                    found[name] = value
+                for _ in range(4 if kind == "BOUNDING_BOX" else bool(options.get("control_after_generate"))):
+                    next(values, None)
+    return found

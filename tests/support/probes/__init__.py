@@ -1,0 +1,96 @@
+"""Nodes for tests alone: they carry tensors in and out of ComfyUI, and record what reaches a network."""
+
+from pathlib import Path
+
+import comfy.patcher_extension
+import comfy.sampler_helpers
+import folder_paths
+import torch
+
+from .small import text_encoder
+
+
+def save(name, value):
+    torch.save(value, Path(folder_paths.get_output_directory(), f"{name}.pt"))
+
+
+def plain(value):
+    """Tensors on the CPU, without the objects that only ComfyUI can unpickle."""
+    if isinstance(value, torch.Tensor):
+        return value.cpu().clone()
+    if isinstance(value, dict):
+        return {key: plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [plain(item) for item in value]
+    return value if isinstance(value, str | int | float | None) else type(value).__name__
+
+
+def node(outputs, **inputs):
+    def build(function):
+        fields = {
+            "INPUT_TYPES": staticmethod(lambda: {"required": {name: (kind, {}) for name, kind in inputs.items()}}),
+            "RETURN_TYPES": outputs,
+            "FUNCTION": "run",
+            "OUTPUT_NODE": not outputs,
+            "INPUT_IS_LIST": not outputs,
+            "run": staticmethod(function),
+        }
+        NODE_CLASS_MAPPINGS[function.__name__] = type(function.__name__, (), fields)
+
+    return build
+
+
+NODE_CLASS_MAPPINGS = {}
+
+
+@node(("*",), name="STRING")
+def ProbeGive(name):
+    return (torch.load(Path(folder_paths.get_input_directory(), f"{name}.pt")),)
+
+
+@node(("*",), value="*")
+def ProbePass(value):
+    return (value,)
+
+
+@node((), value="*", name="STRING")
+def ProbeTake(value, name):
+    save(name[0], plain(value))
+    return ()
+
+
+@node(("CLIP",), family="STRING")
+def ProbeSmallTextEncoder(family):
+    return (text_encoder(family),)
+
+
+@node(("MODEL",), model="MODEL", name="STRING")
+def ProbeRecord(model, name):
+    """Saves each call of the network, and of the model around it, which gives the denoised prediction."""
+    calls = {"network": [], "model": []}
+
+    def recorder(level):
+        def record(executor, *arguments, **named):
+            given = plain([*arguments, named])
+            output = executor(*arguments, **named)
+            calls[level].append({"arguments": given[:-1], "named": given[-1], "output": plain(output)})
+            save(name, calls)
+            return output
+
+        return record
+
+    model, points = model.clone(), comfy.patcher_extension.WrappersMP
+    model.add_wrapper_with_key(points.DIFFUSION_MODEL, name, recorder("network"))
+    model.add_wrapper_with_key(points.APPLY_MODEL, name, recorder("model"))
+    return (model,)
+
+
+@node(("*",), guider="GUIDER", latent="LATENT")
+def ProbeMemoryEstimate(guider, latent):
+    shape = latent["samples"].shape
+    return (comfy.sampler_helpers.estimate_memory(guider.model_patcher, shape, guider.original_conds),)
+
+
+@node(("*",), model="MODEL", after="*")
+def ProbePatches(model, after):
+    return ([model.model_options, model.wrappers, list(model.object_patches), list(model.patches)],)

@@ -1,0 +1,141 @@
+"""A ComfyUI server on loopback with the pack installed, and a client for it."""
+
+import json
+import shutil
+import socket
+import subprocess
+import sys
+import time
+import uuid
+from contextlib import closing, contextmanager
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+
+import requests
+import torch
+import websocket
+
+from scenemate.models.vision.weights import default_folder
+
+from .comfyui import ROOT, comfyui_folder
+
+PACK = "Scene Mate-0.1"  # a folder name with all that trips imports up
+
+
+@dataclass
+class Run:
+    events: list = field(default_factory=list)
+    previews: int = 0
+
+    def of(self, kind):
+        return [data for name, data in self.events if name == kind]
+
+    @property
+    def error(self):
+        return "".join(data["exception_message"] for data in self.of("execution_error"))
+
+    @property
+    def executed(self):
+        return [data["node"] for data in self.of("executing") if data["node"]]
+
+    @property
+    def notes(self):
+        return [note for data in self.of("executed") for note in (data["output"] or {}).get("scenemate_notes", ())]
+
+
+class Server:
+    def __init__(self, base, port):
+        self.base, self.address = base, f"127.0.0.1:{port}"
+        self.url, self.input, self.output = f"http://{self.address}", base / "input", base / "output"
+
+    @cached_property
+    def definitions(self):
+        return requests.get(f"{self.url}/object_info", timeout=60).json()
+
+    def attempt(self, graph, on_event=None):
+        """Run a graph to its end, whatever that is."""
+        client, run = uuid.uuid4().hex, Run()
+        with closing(websocket.create_connection(f"ws://{self.address}/ws?clientId={client}", timeout=300)) as stream:
+            response = requests.post(f"{self.url}/prompt", json={"prompt": graph, "client_id": client}, timeout=60)
+            assert response.ok and not response.json()["node_errors"], response.text
+            while True:
+                message = stream.recv()
+                if isinstance(message, bytes):
+                    run.previews += int.from_bytes(message[:4], "big") == 1
+                    continue
+                event = json.loads(message)
+                run.events.append((event["type"], event["data"]))
+                if on_event:
+                    on_event(event["type"], event["data"])
+                if event["type"] == "executing" and event["data"]["node"] is None and "prompt_id" in event["data"]:
+                    return run
+
+    def run(self, graph):
+        run = self.attempt(graph)
+        assert run.of("execution_success"), run.error + "".join(run.of("execution_error")[0]["traceback"])
+        return run
+
+    def interrupt(self):
+        requests.post(f"{self.url}/interrupt", json={}, timeout=60)
+
+    def give(self, graph, value):
+        """A link that carries any value into the graph."""
+        name = uuid.uuid4().hex
+        torch.save(value, self.input / f"{name}.pt")
+        return graph.add("ProbeGive", name=name)[0]
+
+    def values(self, graph, *links):
+        """Run the graph and return what those links carried; for a link with a list, its items."""
+        names = [uuid.uuid4().hex for _ in links]
+        probes = {
+            name: {"class_type": "ProbeTake", "inputs": {"value": link, "name": name}}
+            for name, link in zip(names, links, strict=True)
+        }
+        self.run(graph | probes)
+        values = [self.taken(name) for name in names]
+        return [items[0] if len(items) == 1 else items for items in values]
+
+    def error(self, graph, link):
+        """The message that the graph fails with."""
+        return self.attempt(graph | {"end": {"class_type": "ProbeTake", "inputs": {"value": link, "name": "x"}}}).error
+
+    def taken(self, name):
+        return torch.load(self.output / f"{name}.pt", weights_only=False)
+
+
+@contextmanager
+def serve(base, *flags):
+    """Start ComfyUI with `base` as its base directory."""
+    sources = shutil.ignore_patterns(".*", "tests", "benchmarks", "docs", "build", "venv", "*.egg-info")
+    shutil.copytree(ROOT, base / "custom_nodes" / PACK, ignore=sources, dirs_exist_ok=True)
+    shutil.copytree(Path(__file__).with_name("probes"), base / "custom_nodes" / "probes", dirs_exist_ok=True)
+    for name in ("input", "output", "shoot"):
+        (base / name).mkdir(exist_ok=True)
+    folders = {"scenemate": str(default_folder()), "scenemate_photos": str(base / "shoot")}
+    (base / "paths.yaml").write_text(json.dumps({"tests": folders}))
+    with socket.socket() as free:
+        free.bind(("127.0.0.1", 0))
+        server = Server(base, port := free.getsockname()[1])
+    command = [
+        *(sys.executable, "main.py", "--listen", "127.0.0.1", "--port", str(port), "--disable-api-nodes"),
+        *("--base-directory", str(base), "--database-url", "sqlite:///:memory:", "--preview-method", "latent2rgb"),
+        *("--extra-model-paths-config", str(base / "paths.yaml"), *flags),
+        *(() if torch.cuda.is_available() else ("--cpu",)),
+    ]
+    with (base / "log.txt").open("wb") as log:
+        process = subprocess.Popen(command, cwd=comfyui_folder(), stdout=log, stderr=subprocess.STDOUT)
+    try:
+        deadline = time.monotonic() + 300
+        while not _listening(port):
+            assert process.poll() is None and time.monotonic() < deadline, (base / "log.txt").read_text()
+            time.sleep(0.2)
+        yield server
+    finally:
+        process.kill()
+        process.wait()
+
+
+def _listening(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
