@@ -12,6 +12,9 @@ from support.photos import balls
 from support.setups import MASK, SCENE
 
 import_comfyui()
+import comfy.cli_args  # noqa: E402
+
+comfy.cli_args.args.use_pytorch_cross_attention = True  # the others ask the device for its free memory
 from support.probes.small import FLUX2, flux  # noqa: E402
 
 KLEIN_4B = {"hidden_size": 3072, "num_heads": 24, "depth": 5, "depth_single_blocks": 20, "context_in_dim": 7680}

@@ -8,7 +8,7 @@ from .folders import register_folders
 from .guider import DualGuider
 from .masks import BoxMask, ShapeMask
 from .subject import LoadReferences, PreviewSubject, SubjectFromImages
-from .window import CropWindow, Paste, Stitch
+from .window import CropToWindow, CropWindow, Paste, Stitch
 
 NODES = [
     Insert,
@@ -19,6 +19,7 @@ NODES = [
     BoxMask,
     ShapeMask,
     CropWindow,
+    CropToWindow,
     Stitch,
     Paste,
     InsertionConditioning,

@@ -5,10 +5,10 @@ from typing import Any
 from comfy_api.latest import io
 
 from ..models.errors import InputError
-from ..models.generation.presets import AUTO
+from ..models.generation.presets import AUTO, Preset
 from . import sockets
 from .conditioning import InsertionConditioning, SubjectConditioning
-from .expansion import HIDDEN, Expansion
+from .expansion import Expansion
 from .guider import DualGuider
 from .identify import preset_for
 from .window import CropWindow, Paste, Stitch
@@ -33,9 +33,10 @@ class Insert(io.ComfyNode):
                 *sockets.guidance_inputs(advanced=True),
                 *sockets.recipe_inputs(),
                 sockets.softness_input(),
+                *sockets.family_inputs(),
             ],
             outputs=sockets.composite_outputs(),
-            hidden=HIDDEN,
+            hidden=sockets.IN_GRAPH,
             enable_expand=True,
         )
 
@@ -49,10 +50,10 @@ class Insert(io.ComfyNode):
             return chain.result(chain.add(Paste, window=chain.add(CropWindow)[0]), notes if ignored else ())
         if missing:
             raise InputError(f"Connect {' and '.join(missing)} too. To paste with no model, leave all three empty.")
-        preset = preset_for(inputs["model"], inputs.get("preset", AUTO))
-        window = chain.add(CropWindow, resolution=resolution or preset.resolution)[0]
-        sampled = _sample(chain, chain.add(InsertionConditioning, window=window))
-        return chain.result(chain.add(Stitch, window=window, image=sampled))
+        preset, settled = _settle(cls.hidden, inputs)
+        window = chain.add(CropWindow, resolution=resolution or preset.resolution, square=preset.square)[0]
+        *conditioning, window = chain.add(InsertionConditioning, window=window, **settled)
+        return chain.result(chain.add(Stitch, window=window, image=_sample(chain, preset, conditioning)))
 
 
 class Generate(io.ComfyNode):
@@ -71,24 +72,31 @@ class Generate(io.ComfyNode):
                 *sockets.recipe_inputs(),
             ],
             outputs=[io.Image.Output("image", tooltip="The new picture.")],
-            hidden=HIDDEN,
+            hidden=sockets.IN_GRAPH,
             enable_expand=True,
         )
 
     @classmethod
     def execute(cls, **inputs: Any) -> io.NodeOutput:
         chain = Expansion(cls.hidden, inputs)
-        return chain.result([_sample(chain, chain.add(SubjectConditioning))])
+        preset, settled = _settle(cls.hidden, inputs)
+        return chain.result([_sample(chain, preset, chain.add(SubjectConditioning, **settled))])
 
 
-def _sample(chain: Expansion, conditioning: list[Any]) -> Any:
+def _settle(hidden: Any, inputs: dict[str, Any]) -> tuple[Preset, dict[str, Any]]:
+    """The preset, and the inputs that pass it on: from inside an expansion, the model's loaders may be out of sight."""
+    preset = preset_for(inputs["model"], inputs.get("preset", AUTO), hidden)
+    return preset, {"preset": preset.name, "steps": inputs.get("steps") or preset.steps}
+
+
+def _sample(chain: Expansion, preset: Preset, conditioning: list[Any]) -> Any:
     """From a conditioning node's outputs to pixels. The stock sampler brings progress, live preview and cancel."""
     model, positive, negative, latent, sigmas = conditioning
     samples = chain.core(
         "SamplerCustomAdvanced",
         noise=chain.core("RandomNoise", noise_seed=chain.inputs.get("seed", 0)),
         guider=chain.add(DualGuider, model=model, positive=positive, negative=negative)[0],
-        sampler=chain.core("KSamplerSelect", sampler_name="euler"),
+        sampler=chain.core("KSamplerSelect", sampler_name=preset.sampler),
         sigmas=sigmas,
         latent_image=latent,
     )

@@ -6,12 +6,13 @@ from comfy_api.latest import io
 
 from ..models.generation.plan import Request
 from ..models.generation.presets import AUTO
-from ..models.generation.recipes import edit
+from ..models.generation.recipes import plan_generation, plan_insertion
 from ..models.imaging.window import STEP, Window
 from ..models.vision import Subject
 from . import sockets
 from .encoding import encode
 from .identify import preset_for
+from .text import Models
 
 
 def _outputs() -> list[io.Output]:
@@ -38,8 +39,15 @@ class InsertionConditioning(io.ComfyNode):
                 *sockets.insertion_inputs(),
                 *sockets.recipe_inputs(),
                 sockets.view_input(),
+                *sockets.family_inputs(),
             ],
-            outputs=_outputs(),
+            outputs=[
+                *_outputs(),
+                sockets.WindowType.Output(
+                    "window", tooltip="For Stitch. With SD1.5 and SDXL it holds the exact subject."
+                ),
+            ],
+            hidden=sockets.IN_GRAPH,
         )
 
     @classmethod
@@ -53,11 +61,14 @@ class InsertionConditioning(io.ComfyNode):
         preset: str = AUTO,
         steps: int = 0,
         variants: int = 1,
+        style_model: Any = None,
+        clip_vision: Any = None,
         **request: Any,
     ) -> io.NodeOutput:
-        chosen = preset_for(model, preset)
-        plan = edit.insertion(subject, window, Request(**request))
-        return io.NodeOutput(*encode(plan, chosen, model, clip, vae, steps, variants))
+        chosen = preset_for(model, preset, cls.hidden)
+        plan = plan_insertion(chosen, subject, window, Request(**request))
+        encoded = encode(plan, chosen, Models(model, clip, vae, style_model, clip_vision), steps, variants)
+        return io.NodeOutput(*encoded, plan.window or window)
 
 
 class SubjectConditioning(io.ComfyNode):
@@ -74,6 +85,7 @@ class SubjectConditioning(io.ComfyNode):
                 *sockets.recipe_inputs(),
             ],
             outputs=_outputs(),
+            hidden=sockets.IN_GRAPH,
         )
 
     @classmethod
@@ -84,12 +96,13 @@ class SubjectConditioning(io.ComfyNode):
         vae: Any,
         subject: Subject,
         preset: str = AUTO,
-        width: int = 1024,
-        height: int = 1024,
+        width: int = 0,
+        height: int = 0,
         steps: int = 0,
         variants: int = 1,
         **request: Any,
     ) -> io.NodeOutput:
-        chosen = preset_for(model, preset)
-        plan = edit.generation(subject, (width - width % STEP, height - height % STEP), Request(**request))
-        return io.NodeOutput(*encode(plan, chosen, model, clip, vae, steps, variants))
+        chosen = preset_for(model, preset, cls.hidden)
+        width, height = (max((side or chosen.resolution) // STEP, 4) * STEP for side in (width, height))
+        plan = plan_generation(chosen, subject, (width, height), Request(**request))
+        return io.NodeOutput(*encode(plan, chosen, Models(model, clip, vae), steps, variants))

@@ -1,4 +1,4 @@
-"""A recipe's plan as ComfyUI's conditioning, latent and schedule."""
+"""A recipe's plan as ComfyUI's model, conditioning, latent and schedule."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -7,15 +7,16 @@ from typing import Any
 
 import comfy.model_management
 import node_helpers
-import nodes
 import torch
 
 from ..models.errors import InputError
 from ..models.generation.guidance import Task
-from ..models.generation.plan import Plan
+from ..models.generation.plan import Canvas, Plan
 from ..models.generation.presets import Preset
+from .canvas import canvas_conds, with_canvas
+from .core import Conditioning, call
+from .text import Models, encode_text, sees_images
 
-Conditioning = list[list[Any]]
 BRANCHES = "scenemate_branches"  # the key under which a conditioning carries its `Branches`
 
 
@@ -26,52 +27,107 @@ class Branches:
     task: Task
     text_guidance: float
     reference_guidance: float
-    without_subject: Callable[[Conditioning], Conditioning]
+    without_subject: Callable[[Conditioning], Conditioning]  # of the positive for insertion, else of the negative
 
 
 def encode(
-    plan: Plan, preset: Preset, model: Any, clip: Any, vae: Any, steps: int, variants: int
+    plan: Plan, preset: Preset, models: Models, steps: int, variants: int
 ) -> tuple[Any, Conditioning, Conditioning, dict[str, torch.Tensor], torch.Tensor]:
     """MODEL, positive, negative, LATENT and SIGMAS, as the model's own graph would make them."""
-    latent_format = model.get_model_object("latent_format")
-    if vae.latent_channels != latent_format.latent_channels:
+    channels = models.model.get_model_object("latent_format").latent_channels
+    if models.vae.latent_channels != channels:
         raise InputError(
-            f"The VAE has {vae.latent_channels} latent channels, but {preset.name} has "
-            f"{latent_format.latent_channels}. Load the model's own VAE."
+            f"The VAE has {models.vae.latent_channels} latent channels, but {preset.name} has {channels}. Load the "
+            "model's own VAE."
         )
-    positive = _text(clip, plan.prompt)
-    width, wanted = positive[0][0].shape[-1], model.model.model_config.unet_config["context_in_dim"]
-    if width != wanted:
-        raise InputError(
-            f"The text encoder gives {width} numbers a token, but this model takes {wanted}. Load the model's own text "
-            "encoder, and set the loader's type to its family."
-        )
-    negative = _text(clip, "") if preset.negative == "empty" else nodes.ConditioningZeroOut().zero_out(positive)[0]
-    latents = [vae.encode(image) for image in plan.references]
+    positive = encode_text(plan.prompt, plan, preset, models)
+    negative = _negative(plan, preset, models, positive)
+    pictures, latent = _pictures(plan, models, variants)
 
     @cache
-    def bare_latents() -> list[torch.Tensor]:
-        return [vae.encode(image) for image in plan.bare_references]
+    def bare() -> tuple[Conditioning | None, dict[str, Any]]:
+        """Encoded only if a guider asks, since at the default γI of 1 none does."""
+        if plan.bare is None:
+            raise InputError(f"{preset.name} is given no references to guide by. Set reference_guidance to 1.")
+        text = plan.prompt if plan.task == "insertion" else ""
+        encoded = encode_text(text, plan.bare, preset, models) if sees_images(preset) else None
+        return encoded, _pictures(plan.bare, models, variants)[0]
 
     def without_subject(conditioning: Conditioning) -> Conditioning:
         """References that other nodes added stay, and so does all else: ControlNets, areas, ranges of steps."""
-        bare = []
+        (encoded, bare_pictures), ours, result = bare(), pictures.get("reference_latents", ()), []
         for text, values in conditioning:
-            added = [one for one in values.get("reference_latents", ()) if not any(one is ours for ours in latents)]
-            bare.append([text, values | {"reference_latents": bare_latents() + added or None}])
-        return bare
+            added = [one for one in values.get("reference_latents", ()) if not any(one is own for own in ours)]
+            references = bare_pictures.get("reference_latents", []) + added or None
+            result.append(
+                [encoded[0][0] if encoded else text, values | bare_pictures | {"reference_latents": references}]
+            )
+        return result
 
-    values = {"reference_latents": latents, BRANCHES: Branches(plan.task, preset.cfg, 1, without_subject)}
+    values = pictures | {BRANCHES: Branches(plan.task, preset.cfg, 1, without_subject)}
     if preset.embedded_guidance is not None:
         values["guidance"] = preset.embedded_guidance
+    if preset.reference_method:
+        values["reference_latents_method"] = preset.reference_method
     positive, negative = (node_helpers.conditioning_set_values(side, values) for side in (positive, negative))
+    model = _patched(models.model, preset)
+    return model, positive, negative, latent, _sigmas(model, plan, preset, steps or preset.steps)
 
-    cell = latent_format.spacial_downscale_ratio
-    shape = plan.batch * variants, latent_format.latent_channels, plan.size[1] // cell, plan.size[0] // cell
+
+def _negative(plan: Plan, preset: Preset, models: Models, positive: Conditioning) -> Conditioning:
+    if preset.negative == "empty":
+        return encode_text("", plan, preset, models)
+    return call("ConditioningZeroOut", conditioning=positive)
+
+
+def _pictures(plan: Plan, models: Models, variants: int) -> tuple[dict[str, Any], dict[str, torch.Tensor]]:
+    """The plan's images as entries of a conditioning, and the LATENT that sampling starts from."""
+    if plan.canvas:
+        return _canvas(plan.canvas, models, variants)
+    latent_format = models.model.get_model_object("latent_format")
+    cell, frames = latent_format.spacial_downscale_ratio, [1] * (latent_format.latent_dimensions - 2)
+    shape = plan.batch * variants, latent_format.latent_channels, *frames, plan.size[1] // cell, plan.size[0] // cell
     latent = {"samples": torch.zeros(shape, device=comfy.model_management.intermediate_device())}
-    sigmas = nodes.NODE_CLASS_MAPPINGS["Flux2Scheduler"].execute(steps or preset.steps, *plan.size)[0]
-    return model, positive, negative, latent, sigmas
+    return {"reference_latents": [_latent(models.vae, image) for image in plan.references]}, latent
 
 
-def _text(clip: Any, text: str) -> Conditioning:
-    return clip.encode_from_tokens_scheduled(clip.tokenize(text))
+def _canvas(canvas: Canvas, models: Models, variants: int) -> tuple[dict[str, Any], dict[str, torch.Tensor]]:
+    def repeated(batch: torch.Tensor) -> torch.Tensor:
+        """In Stitch's order. Left to the host, an inpainting model's images would be repeated in another."""
+        return batch.repeat(variants, *[1] * (batch.ndim - 1))
+
+    samples, hole = _latent(models.vae, canvas.image), (canvas.redraw > 0).float()[:, None]
+    size = canvas.image.shape[2], canvas.image.shape[1]
+    cells = canvas.target.rescaled(size, (samples.shape[3], samples.shape[2]))
+    latent = {
+        "samples": repeated(samples[(..., *cells.slices)]),
+        "noise_mask": repeated(canvas.redraw[(slice(None), None, *canvas.target.slices)]),
+    }
+    if models.model.model.model_config.unet_config["in_channels"] == samples.shape[1]:  # no inpainting model
+        return {}, latent
+    blanked = _latent(models.vae, (canvas.image - 0.5) * (1 - hole.movedim(1, 3)) + 0.5)
+    if canvas.target.size == size:
+        return {"concat_latent_image": repeated(blanked), "concat_mask": repeated(hole)}, latent
+    return {"model_conds": canvas_conds(models.model, samples, blanked, hole, cells)}, latent
+
+
+def _latent(vae: Any, images: torch.Tensor) -> torch.Tensor:
+    """One by one, since Qwen's VAE would take a batch for the frames of a video."""
+    return torch.cat([vae.encode(image[None]) for image in images])
+
+
+def _patched(model: Any, preset: Preset) -> Any:
+    """A copy with the patches of the official graph. A shift that the artist set before stays."""
+    if preset.shift is not None:
+        if "model_sampling" not in model.object_patches:
+            model = call("ModelSamplingAuraFlow", model=model, shift=preset.shift)
+        return call("CFGNorm", model=model, strength=1.0)
+    if preset.recipe == "grid":
+        return with_canvas(call("DifferentialDiffusion", model=model))
+    return model
+
+
+def _sigmas(model: Any, plan: Plan, preset: Preset, steps: int) -> torch.Tensor:
+    if preset.scheduler == "flux2":
+        return call("Flux2Scheduler", steps=steps, width=plan.size[0], height=plan.size[1])
+    return call("BasicScheduler", model=model, scheduler=preset.scheduler, steps=steps, denoise=plan.denoise)

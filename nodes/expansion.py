@@ -9,8 +9,6 @@ from comfy_execution.graph_utils import GraphBuilder, is_link
 
 from .feedback import notes_ui
 
-HIDDEN = [io.Hidden.unique_id, io.Hidden.dynprompt]
-
 
 class Expansion:
     def __init__(self, hidden: Any, inputs: dict[str, Any]) -> None:

@@ -10,7 +10,8 @@ from comfy_api.latest import io
 from ..models.errors import InputError
 from ..models.generation.guidance import branch_weights
 from . import sockets
-from .encoding import BRANCHES, Branches, Conditioning
+from .core import Conditioning
+from .encoding import BRANCHES, Branches
 
 CALCULATE = "sampler_calc_cond_batch_function"
 

@@ -12,6 +12,8 @@ from ..models.imaging.window import MAX_RESOLUTION, REACH, STEP
 SubjectType = io.Custom("SCENEMATE_SUBJECT")
 WindowType = io.Custom("SCENEMATE_WINDOW")
 
+# For nodes that look up the graph, to see which files a model came from or to expand.
+IN_GRAPH = [io.Hidden.unique_id, io.Hidden.dynprompt]
 MODELS_OWN = -1  # a guidance that leaves the choice to the preset
 
 
@@ -90,12 +92,22 @@ def insertion_inputs() -> list[io.Input]:
 
 
 def generation_inputs() -> list[io.Input]:
+    tooltip = "Of the picture, in pixels. 0 is the model's own."
     return [
         *prompt_inputs("The scene to show the subject in, as in 'On a beach at sunset'."),
         *(
-            io.Int.Input(side, default=1024, min=4 * STEP, max=MAX_RESOLUTION, step=STEP, optional=True, tooltip=tip)
-            for side, tip in (("width", "Of the picture, in pixels."), ("height", "Of the picture, in pixels."))
+            io.Int.Input(side, default=0, min=0, max=MAX_RESOLUTION, step=STEP, optional=True, tooltip=tooltip)
+            for side in ("width", "height")
         ),
+    ]
+
+
+def family_inputs() -> list[io.Input]:
+    """What only one family takes."""
+    return [
+        io.StyleModel.Input("style_model", optional=True, tooltip="Redux, for the Insert Anything LoRA alone."),
+        io.ClipVision.Input("clip_vision", optional=True, tooltip="SigLIP, for the Insert Anything LoRA alone."),
+        amount("relight", Request.relight, 0, 1, "SD1.5 and SDXL: how far the model may change the subject's light."),
     ]
 
 

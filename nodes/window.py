@@ -1,4 +1,4 @@
-"""Crop Window, and the two nodes that put a subject back into its scene: Stitch and Paste."""
+"""Into the window and back: Crop Window, Crop To Window, Stitch and Paste."""
 
 from typing import Any
 
@@ -7,6 +7,7 @@ from comfy_api.latest import io
 
 from ..models.generation.recipes.paste import paste
 from ..models.imaging import Composite, Window, crop_window, stitch
+from ..models.imaging.tensors import image_batch, is_placeholder, mask_batch
 from ..models.imaging.window import RESOLUTION
 from ..models.vision import Subject
 from . import sockets
@@ -20,7 +21,18 @@ class CropWindow(io.ComfyNode):
             "Crop Window",
             "window",
             "Cuts out the part of the scene around the placement, at the size that a model likes.",
-            inputs=[*sockets.scene_inputs(), sockets.reach_input(advanced=False), sockets.resolution_input(RESOLUTION)],
+            inputs=[
+                *sockets.scene_inputs(),
+                sockets.reach_input(advanced=False),
+                sockets.resolution_input(RESOLUTION),
+                io.Boolean.Input(
+                    "square",
+                    default=False,
+                    optional=True,
+                    advanced=True,
+                    tooltip="A square window, whatever the placement's shape.",
+                ),
+            ],
             outputs=[
                 sockets.WindowType.Output("window", tooltip="For Insertion Conditioning, Stitch and Paste."),
                 io.Image.Output("image", tooltip="The window's pixels, for any model."),
@@ -33,6 +45,36 @@ class CropWindow(io.ComfyNode):
     def execute(cls, scene: torch.Tensor, mask: torch.Tensor, **options: Any) -> io.NodeOutput:
         window = crop_window(scene, mask, **options)
         return io.NodeOutput(window, window.image, window.mask, window.reach)
+
+
+class CropToWindow(io.ComfyNode):
+    @classmethod
+    def define_schema(cls) -> io.Schema:
+        return sockets.schema(
+            "Crop To Window",
+            "window",
+            "Cuts a control image or a mask of the whole scene to the window, so that it lines up with it.",
+            inputs=[
+                sockets.window_input(),
+                io.Image.Input("image", optional=True, tooltip="A depth map, say: of the whole scene, at any size."),
+                io.Mask.Input("mask", optional=True, tooltip="Of the whole scene, at any size."),
+            ],
+            outputs=[
+                io.Image.Output("image", tooltip="The image in the window; the scene's if none is connected."),
+                io.Mask.Output("mask", tooltip="The mask in the window; the placement if none is connected."),
+            ],
+        )
+
+    @classmethod
+    def execute(
+        cls, window: Window, image: torch.Tensor | None = None, mask: torch.Tensor | None = None
+    ) -> io.NodeOutput:
+        images = window.image if image is None else window.cropped(image_batch(image, "image")[..., :3], "image")
+        if mask is None:
+            return io.NodeOutput(images, window.mask)
+        masks = mask_batch(mask, "mask")
+        blank = all(is_placeholder(one) for one in masks)
+        return io.NodeOutput(images, torch.zeros_like(window.mask) if blank else window.cropped(masks, "mask"))
 
 
 class Stitch(io.ComfyNode):

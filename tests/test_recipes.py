@@ -4,10 +4,9 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from scenemate.models.errors import InputError
 from scenemate.models.generation.guidance import branch_weights
 from scenemate.models.generation.plan import Request
-from scenemate.models.generation.presets import choose_preset
+from scenemate.models.generation.presets import PRESETS
 from scenemate.models.generation.recipes import edit
 from scenemate.models.generation.recipes.paste import paste
 from scenemate.models.imaging import crop_window
@@ -17,6 +16,7 @@ from scenemate.models.vision import Reference, make_subject
 from support.photos import backdrop, ball, balls
 from support.trials import batch
 
+KLEIN = PRESETS["FLUX.2 klein"]
 BOX = Box(150, 100, 100, 140)
 
 
@@ -61,7 +61,7 @@ def test_a_paste_is_grey_in_a_black_and_white_photo_but_not_on_a_grey_backdrop()
 
 def test_keep_shows_the_model_a_paste_behind_what_is_protected():
     window = window_on(backdrop(), protect=box_mask((400, 300), [[Box(0, 0, 200, 300)]]))
-    shown = edit.insertion(balls(), window, Request(pose="keep")).references[0]
+    shown = edit.insertion(KLEIN, balls(), window, Request(pose="keep")).references[0]
     changed = (shown - window.image).abs().amax(dim=3) > 0.1
     assert changed.sum() > 1000
     assert not changed[(window.mask == 0) | (window.reach == 0)].any()
@@ -69,34 +69,23 @@ def test_keep_shows_the_model_a_paste_behind_what_is_protected():
 
 def test_free_only_marks_the_place():
     window = window_on(backdrop())
-    plan = edit.insertion(balls(), window, Request(pose="free"))
+    plan = edit.insertion(KLEIN, balls(), window, Request(pose="free"))
     changed = (plan.references[0] != window.image).any(dim=3)
     assert 0 < changed.sum() < 0.1 * window.mask.sum()
     assert Box.around(changed[0].numpy()) == Box.around(window.mask[0].numpy() > 0.5)
     assert "red outline" in plan.prompt
-    assert torch.equal(plan.bare_references[0], window.image)
+    assert torch.equal(plan.bare.references[0], window.image)
 
 
 @pytest.mark.parametrize(("views", "asked", "megapixels"), [(1, 0, 1), (3, 0, 0.75), (4, 0, 0.75), (3, 2, 2)])
 def test_views_share_a_budget_of_pixels(views, asked, megapixels):
-    plan = edit.generation(balls(views), (512, 512), Request(view_megapixels=asked))
+    plan = edit.generation(KLEIN, balls(views), (512, 512), Request(view_megapixels=asked))
     assert len(plan.references) == min(views, 3)
     assert sum(image[..., 0].numel() for image in plan.references) / 2**20 == pytest.approx(megapixels, rel=0.03)
 
 
 def test_the_prompt_is_added_to_the_instruction_or_replaces_it_and_stays_text():
     subject = balls(2, name="{0} ball")
-    assert edit.generation(subject, (64, 64), Request("On {sand}.")).prompt.endswith("details. On {sand}.")
-    assert "{0} ball from image 1 and image 2" in edit.generation(subject, (64, 64), Request()).prompt
-    assert edit.generation(subject, (64, 64), Request("trigger", replace_prompt=True)).prompt == "trigger"
-
-
-@pytest.mark.parametrize("name", ["", "my_model.safetensors", "klein_merge.safetensors"])
-def test_auto_asks_about_a_renamed_klein(name):
-    with pytest.raises(InputError, match=r"Set the preset to 'FLUX\.2 klein' or 'FLUX\.2 klein base'"):
-        choose_preset("auto", "FLUX.2 klein", name)
-
-
-def test_a_preset_for_another_architecture_is_an_error():
-    with pytest.raises(InputError, match=r"Set it to 'FLUX\.2 dev'"):
-        choose_preset("FLUX.2 klein", "FLUX.2 dev")
+    assert edit.generation(KLEIN, subject, (64, 64), Request("On {sand}.")).prompt.endswith("details. On {sand}.")
+    assert "{0} ball from image 1 and image 2" in edit.generation(KLEIN, subject, (64, 64), Request()).prompt
+    assert edit.generation(KLEIN, subject, (64, 64), Request("trigger", replace_prompt=True)).prompt == "trigger"

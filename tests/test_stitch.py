@@ -20,7 +20,7 @@ def mean_scores(results):
 
 
 @pytest.mark.parametrize("upscale", [1, 2])
-def test_rows_1_and_2_drift_and_cast_come_off_on_real_photos(data, upscale):
+def test_row_1_and_row_2_drift_and_cast_come_off_on_real_photos(data, upscale):
     scores = mean_scores(on_photos(data, seed=upscale, upscale=upscale))
     assert all(scores[part] >= target for part, target in TARGETS.items()), scores
 

@@ -5,7 +5,8 @@ from typing import Literal
 
 import torch
 
-from ..imaging.box import Size
+from ..imaging.box import Box, Size
+from ..imaging.window import Window
 from .guidance import Task
 
 Pose = Literal["keep", "free"]
@@ -19,9 +20,19 @@ class Request:
     view: int = 0  # the view that is pasted, from 1; 0 for the one that fits best
     max_views: int = 3  # as in ObjectMate
     view_megapixels: float = 0  # for all views together; 0 for the recipe's own
+    relight: float = 0.35  # how far `blend` lets the model change the subject's light
 
     def text(self, instruction: str) -> str:
         return self.prompt if self.replace_prompt else f"{instruction} {self.prompt.strip()}".strip()
+
+
+@dataclass(frozen=True, eq=False)
+class Canvas:
+    """The picture that the model works on: the window, with or without views around it."""
+
+    image: torch.Tensor  # B×H×W×3
+    redraw: torch.Tensor  # B×H×W: how far each pixel may change. Inpainting models see a blank wherever it is above 0
+    target: Box  # where the window lies
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,6 +42,10 @@ class Plan:
     task: Task
     size: Size
     batch: int
-    prompt: str
+    prompt: str | None  # none: the model was trained without text
     references: tuple[torch.Tensor, ...] = ()  # in the order that the prompt counts them
-    bare_references: tuple[torch.Tensor, ...] = ()  # what the model sees when the subject is dropped
+    canvas: Canvas | None = None  # none: sampling starts from noise alone
+    denoise: float = 1
+    style: torch.Tensor | None = None  # an image for Redux
+    bare: "Plan | None" = None  # the same with the subject dropped; none if the recipe has no references to drop
+    window: Window | None = None  # for Stitch, where the recipe adds to it

@@ -1,7 +1,8 @@
 """The models that a recipe fits, their official settings, and how to tell which one is loaded."""
 
 import re
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from ..errors import InputError
@@ -13,44 +14,129 @@ AUTO = "auto"
 class Preset:
     name: str
     architecture: str  # what the weights tell by themselves
-    file_pattern: str  # what settles it among presets of one architecture
-    recipe: str
+    recipe: Literal["edit", "grid", "blend"]
     steps: int
     cfg: float
-    negative: Literal["zeroed", "empty"]  # the prompt's own encoding times zero, or the encoding of no words
+    scheduler: str  # ComfyUI's names
+    sampler: str = "euler"
+    file_pattern: str = ""  # what the model file's name must match, once its punctuation is all hyphens
+    addon_pattern: str = ""  # what the name of a LoRA on it must match, or its own if that was merged in
+    form: Literal["", "qwen", "joined", "insert anything", "ace++"] = ""  # within the recipe
+    negative: Literal["zeroed", "empty"] = "zeroed"  # the prompt's own encoding times zero, or that of no words
     embedded_guidance: float | None = None
     resolution: int = 1024
+    shift: float | None = None  # Qwen's graph patches the model with this, and with CFGNorm
+    reference_method: str | None = None
+
+    @property
+    def square(self) -> bool:
+        return self.form == "insert anything"
 
 
-# Settings are those of ComfyUI's own templates.
+# Settings are those of ComfyUI's own templates, and for the two Fill LoRAs those of their own inference code.
+_KLEIN = Preset("FLUX.2 klein", "FLUX.2 klein", "edit", 4, 1, "flux2", file_pattern=r"flux-?2-klein-[49]b(?!.*base)")
+_QWEN = Preset("", "Qwen-Image", "edit", 20, 4, "simple", form="qwen", negative="empty")
+_QWEN_2509 = replace(_QWEN, name="Qwen-Image-Edit 2509", file_pattern="edit-2509", shift=3)
+_QWEN_2511 = replace(
+    _QWEN,
+    name="Qwen-Image-Edit 2511",
+    file_pattern="edit-2511",
+    steps=40,
+    shift=3.1,
+    reference_method="index_timestep_zero",
+)
+_FILL = Preset("FLUX Fill", "FLUX Fill", "grid", 20, 1, "normal", embedded_guidance=30, resolution=512)
+_SD15 = Preset("SD1.5", "SD1.5", "blend", 20, 8, "normal", negative="empty", resolution=512)
+_SDXL = Preset("SDXL", "SDXL", "blend", 25, 7, "karras", "dpmpp_2m", negative="empty")
+
 PRESETS = {
     preset.name: preset
     for preset in (
-        Preset("FLUX.2 klein", "FLUX.2 klein", r"flux-?2-klein-[49]b(?!.*base)", "edit", 4, 1, "zeroed"),
-        Preset("FLUX.2 klein base", "FLUX.2 klein", r"klein-([49]b-)?base", "edit", 20, 5, "empty"),
-        Preset("FLUX.2 dev", "FLUX.2 dev", "", "edit", 20, 1, "zeroed", embedded_guidance=4),
+        _KLEIN,
+        replace(
+            _KLEIN, name="FLUX.2 klein base", file_pattern=r"klein-([49]b-)?base", steps=20, cfg=5, negative="empty"
+        ),
+        Preset("FLUX.2 dev", "FLUX.2 dev", "edit", 20, 1, "flux2", embedded_guidance=4),
+        _QWEN_2509,
+        replace(_QWEN_2509, name="Qwen-Image-Edit 2509 Lightning", addon_pattern="lightning", steps=4, cfg=1),
+        _QWEN_2511,
+        replace(_QWEN_2511, name="Qwen-Image-Edit 2511 Lightning", addon_pattern="lightning", steps=4, cfg=1),
+        Preset(
+            "FLUX Kontext",
+            "FLUX.1",
+            "edit",
+            20,
+            1,
+            "simple",
+            file_pattern="kontext",
+            form="joined",
+            embedded_guidance=2.5,
+        ),
+        _FILL,
+        replace(
+            _FILL,
+            name="FLUX Fill + Insert Anything",
+            addon_pattern="insert-?anything|20250321-steps5000",
+            form="insert anything",
+            steps=28,
+            scheduler="simple",
+            resolution=768,
+        ),
+        replace(
+            _FILL,
+            name="FLUX Fill + ACE++",
+            addon_pattern=r"comfyui-(subject|portrait)-lora|ace-plus",
+            form="ace++",
+            steps=28,
+            scheduler="simple",
+            embedded_guidance=50,
+            resolution=704,  # two panels of this size are within its limit of 4096 tokens
+        ),
+        _SD15,
+        _SDXL,
     )
 }
 
 
-def choose_preset(name: str, architecture: str, file_name: str = "") -> Preset:
-    """The named preset, or for `auto` the one that the architecture and the file's name leave."""
+def choose_preset(name: str, architecture: str, file_name: str = "", loras: Sequence[str] | None = ()) -> Preset:
+    """The named preset, or for `auto` the one that the architecture and the files' names leave.
+
+    `loras` is None when the model has LoRAs whose names are not known.
+    """
     fitting = [preset for preset in PRESETS.values() if preset.architecture == architecture]
+    supported = (
+        f"These models work: {', '.join(PRESETS)}. Any other can be sampled between Crop Window and Stitch; with no "
+        "model, Insert pastes."
+    )
     if not fitting:
-        raise InputError(
-            f"No recipe fits this model ({architecture}). These models work: {', '.join(PRESETS)}. Any other can be "
-            "sampled between Crop Window and Stitch; with no model, Insert pastes."
-        )
-    choices = " or ".join(f"'{preset.name}'" for preset in fitting)
+        raise InputError(f"No recipe fits this model ({architecture}). {supported}")
     if name != AUTO:
         if PRESETS.get(name) not in fitting:
-            raise InputError(f"The preset is '{name}', but the model is {architecture}. Set it to {choices}.")
+            raise InputError(f"The preset is '{name}', but the model is {architecture}. Set it to {_listed(fitting)}.")
         return PRESETS[name]
-    plain = re.sub(r"[\W_]+", "-", file_name.lower())
-    for preset in fitting:
-        if re.search(preset.file_pattern, plain):
-            return preset
-    raise InputError(
-        f"Neither the weights nor the file's name ({file_name or 'unknown'}) tell which {architecture} model this is. "
-        f"Set the preset to {choices}."
-    )
+
+    named = [preset for preset in fitting if _matches(preset.file_pattern, file_name)]
+    if not named:
+        raise InputError(
+            f"Neither the weights nor the file's name ({file_name or 'unknown'}) tell which {architecture} model this "
+            f"is. Set the preset to {_listed(fitting)} if it is that. {supported}"
+        )
+    plain, *addons = named
+    for addon in addons:
+        for file in (file_name, *(loras or ())):
+            if addon.addon_pattern and _matches(addon.addon_pattern, file):
+                stated = re.search(r"(?<!\d)(\d)steps", file)  # Lightning comes in four steps and in eight
+                return replace(addon, steps=int(stated[1])) if stated else addon
+    if addons and loras is None:
+        raise InputError(
+            f"The model has a LoRA whose name cannot be seen from here. Set the preset to {_listed(named)}."
+        )
+    return plain
+
+
+def _matches(pattern: str, file_name: str) -> bool:
+    return bool(re.search(pattern, re.sub(r"[\W_]+", "-", file_name.lower())))
+
+
+def _listed(presets: list[Preset]) -> str:
+    return " or ".join(f"'{preset.name}'" for preset in presets)

@@ -1,35 +1,18 @@
 """Layers, and the one place where they are written into the scene."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
 import torch
 
 from .box import Box, Size
-from .pixels import Rect, edges_of, grey, mix, ramp, reframe, size_of, spread, stretch
+from .layer import Layer
+from .pixels import grey, mix, ramp, reframe, size_of, spread, stretch
 from .window import Crop, Window
 
 SOFTNESS = 0.3  # the outer share of the reach over which a change fades out
 BLACK = 0.005  # gains act on the scene plus this, which keeps them finite on black
-STRIP = 65_536  # pixels worked at a time: no layer is ever held at scene resolution, and the work stays in cache
-
-
-@dataclass(frozen=True, eq=False)
-class Layer:
-    """Pixels at any resolution, and the rectangle of the scene that they cover."""
-
-    pixels: np.ndarray
-    rect: Rect
-
-    def strips(self, within: Box) -> Iterator[Box]:
-        box = Box.between(*edges_of(self.rect)) & within
-        rows = max(STRIP // max(box.width, 1), 1)
-        for top in range(box.y, box.bottom if box.area else 0, rows):
-            yield Box(box.x, top, box.width, rows) & box
-
-    def over(self, box: Box, cubic: bool = False) -> np.ndarray:
-        return reframe(self.pixels, self.rect, box, box.size, cubic)
 
 
 @dataclass(frozen=True, eq=False)

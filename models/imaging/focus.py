@@ -43,7 +43,8 @@ class Focus:
     def softened(self, image: np.ndarray, scale: float) -> np.ndarray:
         """The blur, put on a picture with `scale` times the resolution that it was measured at."""
         share = (self.sigma * scale) ** 2 / 4  # two passes of three taps: a sampled Gaussian this narrow does nothing
-        taps = np.convolve(*[[share, 1 - 2 * share, share]] * 2)
+        three = np.array([share, 1 - 2 * share, share])
+        taps = np.convolve(three, three)
         return cv2.sepFilter2D(image, -1, taps, taps, borderType=cv2.BORDER_REFLECT)
 
 

@@ -7,7 +7,10 @@ import numpy as np
 from .box import Box, Size
 from .opencv import cv2
 
-Rect = Box | tuple[float, float, float, float]  # a box, or left, top, right and bottom edges between pixels
+MAX_ASPECT = 2.5  # about the widest that image models are trained on
+
+Edges = tuple[float, float, float, float]  # left, top, right and bottom, which may fall within pixels
+Rect = Box | Edges
 
 
 def size_of(image: np.ndarray) -> Size:
@@ -67,7 +70,7 @@ def stretch(field: np.ndarray, size: Size) -> np.ndarray:
     return cv2.resize(field, size, interpolation=cv2.INTER_AREA if smaller else cv2.INTER_LINEAR)
 
 
-def edges_of(rect: Rect) -> tuple[float, float, float, float]:
+def edges_of(rect: Rect) -> Edges:
     return rect.edges if isinstance(rect, Box) else rect
 
 
@@ -78,7 +81,7 @@ def to_plane(shown: Rect, size: Size) -> np.ndarray:
     return np.array([[across, 0, left + across / 2], [0, down, top + down / 2], [0, 0, 1]])
 
 
-def locate(part: Rect, size: Size, shown: Rect) -> Rect:
+def locate(part: Rect, size: Size, shown: Rect) -> Edges:
     """Where `part` of a picture at `size` lies, when the whole picture covers `shown`."""
     left, top, right, bottom = edges_of(shown)
     scale = (right - left) / size[0], (bottom - top) / size[1]
@@ -105,8 +108,8 @@ def capped(size: Size, longest: int) -> Size:
 
 def size_with_area(aspect: float, area: float, step: int) -> Size:
     """Sides in multiples of `step`, near width/height = `aspect`, that hold about `area` pixels."""
-    width = max(1, round(sqrt(area * aspect) / step)) * step
-    return width, max(1, round(area / width / step)) * step
+    width = max(1, round(sqrt(area * min(max(aspect, 1 / MAX_ASPECT), MAX_ASPECT)) / step)) * step
+    return width, width if aspect == 1 else max(1, round(area / width / step)) * step
 
 
 def cut(image: np.ndarray, box: Box, mirror: bool = False) -> np.ndarray:

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 import numpy as np
-from PIL import ExifTags, Image, ImageCms, ImageOps, UnidentifiedImageError
+from PIL import ExifTags, Image, ImageCms, ImageFile, ImageOps, UnidentifiedImageError
 
 from ..errors import InputError
 from .opencv import cv2
@@ -76,7 +76,7 @@ def _too_large(name: str) -> InputError:
     return InputError(f"{name} is over the limit of {MAX_PIXELS // 10**6} megapixels. Reduce it or crop it.")
 
 
-def _decode(image: Image.Image, path: Path) -> Photo:
+def _decode(image: ImageFile.ImageFile, path: Path) -> Photo:
     profile, dpi = image.info.get("icc_profile"), image.info.get("dpi")
     depth = _depth(image)
     if depth > 16:
@@ -103,7 +103,7 @@ def _decode(image: Image.Image, path: Path) -> Photo:
     return Photo(pixels, profile if fits else None, dpi)
 
 
-def _depth(image: Image.Image) -> int:
+def _depth(image: ImageFile.ImageFile) -> int:
     """Bits a channel in the file, which Pillow's mode does not tell."""
     if image.format == "TIFF":
         return int(np.max(image.getexif().get(ExifTags.Base.BitsPerSample, 8)))
@@ -111,7 +111,7 @@ def _depth(image: Image.Image) -> int:
     return int(stated[1]) if stated else 8
 
 
-def _sixteen_bit(image: Image.Image, path: Path, is_grey: bool) -> np.ndarray:
+def _sixteen_bit(image: ImageFile.ImageFile, path: Path, is_grey: bool) -> np.ndarray:
     """Pillow cuts 16-bit colour to 8, so it only vouches for the file, and OpenCV decodes."""
     turned = image.getexif().get(ExifTags.Base.Orientation, 1)
     if image.getexif().get(ExifTags.Base.PlanarConfiguration) == 2 and not is_grey:

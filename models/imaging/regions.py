@@ -47,7 +47,7 @@ def find_regions(mask: np.ndarray, scene: Size) -> list[Region]:
     rows = np.flatnonzero(peaks > level)
     bounds = Box.around(mask[rows[0] : rows[-1] + 1] > level).moved(0, int(rows[0]))
     labels, stats = components(mask[bounds.slices] > level)
-    parts = [label for label in np.flatnonzero(stats[:, 4] >= SPECK * stats[1:, 4].max()) if label]
+    parts = [int(label) for label in np.flatnonzero(stats[:, 4] >= SPECK * stats[1:, 4].max()) if label]
     if len(parts) > MAX_REGIONS * 8:
         raise _too_many(len(parts))
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from .box import Box, Size
-from .composite import Layer
+from .layer import Layer
 from .opencv import cv2
 from .pixels import blur, capped, cut, locate, ramp, resize, size_of, spread, stretch, warp
 

@@ -1,5 +1,6 @@
 """Stitch: a sampled window goes back into the scene, and only what the model really changed stays."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -9,7 +10,9 @@ from ..errors import InputError
 from .alignment import Alignment, align
 from .box import Box
 from .change import everything, find_change
-from .composite import SOFTNESS, Composite, Layer, Layers, compose
+from .composite import SOFTNESS, Composite, Layers, compose
+from .keeping import relit
+from .layer import Layer
 from .pixels import locate, reframe, size_of, spread
 from .tensors import check_aspect, colour_batch
 from .window import Crop, Window
@@ -33,16 +36,20 @@ def stitch(window: Window, generated: torch.Tensor, *, softness: float = SOFTNES
         )
     notes: list[str] = []
 
-    def change(index: int) -> tuple[int, Crop, Layers]:
-        if not np.isfinite(images[index].sum()):
-            raise InputError("The sampled window holds NaN or infinite values. Run the model and VAE in bf16 or fp32.")
-        variant, position = divmod(index, len(window.crops))
-        layers, note = _recover(window.crops[position], align(window, position, images[index]))
-        if note and note not in notes:
-            notes.append(note)
-        return variant, window.crops[position], layers
+    def changes() -> Iterator[tuple[int, Crop, Layers]]:
+        for index, image in enumerate(images):
+            if not np.isfinite(image.sum()):
+                raise InputError("The sampled window holds NaN or infinity. Run the model and VAE in bf16 or fp32.")
+            variant, position = divmod(index, len(window.crops))
+            crop, aligned = window.crops[position], align(window, position, image)
+            layers, note = _recover(crop, aligned)
+            if note and note not in notes:
+                notes.append(note)
+            yield variant, crop, layers
+            for cutout in crop.kept:
+                yield variant, crop, Layers(None, relit(cutout, crop.frame, aligned))
 
-    return replace(compose(window, map(change, range(len(images))), variants, softness), notes=tuple(notes))
+    return replace(compose(window, changes(), variants, softness), notes=tuple(notes))
 
 
 def _recover(crop: Crop, aligned: Alignment) -> tuple[Layers, str | None]:

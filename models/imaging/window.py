@@ -9,7 +9,8 @@ import torch
 
 from ..errors import InputError
 from .box import Box, Size
-from .pixels import capped, cut, distance_to, grow, ramp, reframe, resize, size_of, size_with_area, stretch
+from .layer import Layer
+from .pixels import capped, cut, distance_to, grow, locate, ramp, reframe, resize, size_of, size_with_area, stretch
 from .regions import Region, find_regions
 from .tensors import batch_length, check_aspect, image_batch, is_placeholder, mask_batch
 
@@ -18,7 +19,6 @@ MAX_RESOLUTION = 4096
 REACH = 0.5  # in placement sizes: room for a shadow half as long as the subject
 CONTEXT = 0.12  # scene beyond the reach, in reach sizes: the model reads the light there, and Stitch the drift
 MIN_FRAME = 256  # scene pixels: a model shown less of the scene sees only blur
-MAX_ASPECT = 2.5  # about the widest that image models are trained on
 STEP = 16  # FLUX.2's latent cell, and a multiple of the other families'
 FIELD_SIDE = 384  # the reach is smooth, so it is worked out at this size and scaled
 
@@ -32,6 +32,7 @@ class Crop:
     regions: tuple[Region, ...]
     reach: float
     protect: np.ndarray | None  # the whole scene's, at any size
+    kept: tuple[Layer, ...] = ()  # pasted subjects, which Stitch puts back whole under the light that the model gave
 
     @cached_property
     def bounds(self) -> Box:
@@ -101,6 +102,26 @@ class Window:
             masks.append(inside)
         return _stack(masks)
 
+    def cropped(self, pictures: np.ndarray, role: str) -> torch.Tensor:
+        """Images or masks of the whole scene, at any size, as they lie in the window."""
+        size = size_of(pictures[0])
+        check_aspect(size, self.scene_size, role, "scene")
+        if batch_length(scenes=len(self.scenes), **{f"{role}s": len(pictures)}) > len(self.scenes):
+            raise InputError(f"There are {len(pictures)} {role}s for one scene. Give one.")
+        scene, is_image, crops = Box(0, 0, *self.scene_size), pictures.ndim == 4, []
+        for crop in self.crops:
+            source = crop.frame.rescaled(self.scene_size, size)
+            shown = locate(source, size, scene)
+            near = (
+                round((shown[2] - shown[0]) * self.size[0] / crop.frame.width),
+                round((shown[3] - shown[1]) * self.size[1] / crop.frame.height),
+            )
+            part = (resize if is_image else stretch)(
+                cut(pictures[crop.scene % len(pictures)], source, mirror=is_image), near
+            )
+            crops.append(reframe(part, shown, crop.frame, self.size))
+        return _stack(crops)
+
 
 def crop_window(
     scene: torch.Tensor,
@@ -109,6 +130,7 @@ def crop_window(
     *,
     reach: float = REACH,
     resolution: int = RESOLUTION,
+    square: bool = False,
 ) -> Window:
     """The window around the placement that `mask` marks on `scene`. A single scene or mask serves a whole batch."""
     if not 4 * STEP <= resolution <= MAX_RESOLUTION:
@@ -127,7 +149,7 @@ def crop_window(
         for regions in groups[index % len(groups)]
     ]
     aspect = float(np.exp(np.mean([np.log(crop.frame.width / crop.frame.height) for crop in crops])))
-    size = size_with_area(min(max(aspect, 1 / MAX_ASPECT), MAX_ASPECT), resolution**2, STEP)
+    size = size_with_area(1 if square else aspect, resolution**2, STEP)
     crops = [replace(crop, frame=_fit_frame(crop, size, scene_size)) for crop in crops]
     for crop in crops:
         _check_exposed(crop, scene_size)

@@ -17,7 +17,7 @@ from .weights import ENCODER, OUTLINER, default_folder, find_weights
 GRID = 32  # DINOv2 patches a side
 PATCH = 14
 SAM_SIDE = 1024
-MEAN, DEVIATION = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)  # ImageNet's, which both networks expect
+MEAN, DEVIATION = np.array([(0.485, 0.456, 0.406), (0.229, 0.224, 0.225)], np.float32)  # ImageNet's
 CORNERS = (2, 3)  # SAM's labels for a box's first and last corner; 1 is a point on the thing, 0 one off it
 
 Prompt = Sequence[tuple[float, float, int]]  # x and y in 0..1, and a label
@@ -89,7 +89,7 @@ class Networks:
                 logging.enable_progress_bar()
 
     def _input(self, image: np.ndarray, side: int) -> torch.Tensor:
-        pixels = (to_float(resize(image, (side, side))) - np.float32(MEAN)) / np.float32(DEVIATION)
+        pixels = (to_float(resize(image, (side, side))) - MEAN) / DEVIATION
         return torch.from_numpy(pixels).permute(2, 0, 1)[None].to(self.device)
 
     @contextmanager

@@ -83,4 +83,4 @@ def test_a_missing_or_foreign_text_encoder_or_vae_is_named(host):
     del setup.graph[made.key]["inputs"]["vae"]
     assert "Connect vae" in setup.error(made[0])
     assert "own VAE" in setup.error(setup.insert(vae=setup.add("VAELoader", vae_name="pixel_space")[0])[0])
-    assert "own text encoder" in setup.error(setup.insert(clip=setup.add("ProbeSmallTextEncoder", family="wide")[0])[0])
+    assert "own text encoder" in setup.error(setup.insert(clip=setup.add("ProbeSmallTextEncoder", family="flux")[0])[0])

@@ -1,24 +1,12 @@
 import pytest
 import torch
 
-from scenemate.models.generation.plan import Request
-from scenemate.models.generation.recipes import edit
-from support.photos import balls
-from support.setups import SIDE, VIEWS, Setup, close, window
-
-
-def dual(setup, made, **guidance):
-    return setup.add("SceneMateDualGuider", model=made[0], positive=made[1], negative=made[2], **guidance)[0]
+from support.setups import VIEWS, Setup, close, plan_for, window
 
 
 def predictions(host, task):
     """D(O,S), D(O,∅) and the bare branch, each made of stock nodes alone."""
-    setup, request = Setup(host, "FLUX.2 klein base"), Request(view_megapixels=VIEWS)
-    plan = (
-        edit.insertion(balls(2), window(), request)
-        if task == "insertion"
-        else edit.generation(balls(2), (SIDE, SIDE), request)
-    )
+    setup, plan = Setup(host, "FLUX.2 klein base"), plan_for("FLUX.2 klein base", task)
     latent = setup.add("EmptyFlux2LatentImage", width=plan.size[0], height=plan.size[1], batch_size=1)[0]
 
     def predict(text, images):
@@ -36,7 +24,7 @@ def predictions(host, task):
 def guided(host, task, text, reference):
     setup = Setup(host, "FLUX.2 klein base")
     made = setup.conditioning(task)
-    guider = dual(setup, made, text_guidance=text, reference_guidance=reference)
+    guider = setup.dual(made, text_guidance=text, reference_guidance=reference)
     return setup.values(setup.one_step(guider, made[3]))[0]["samples"]
 
 
@@ -73,7 +61,7 @@ def test_subject_guidance_is_the_papers_formula(host):
 def test_no_branch_runs_whose_weight_is_zero(host, task, text, reference, branches):
     setup = Setup(host)
     name, made = setup.record(), setup.conditioning(task)
-    setup.values(setup.one_step(dual(setup, made, text_guidance=text, reference_guidance=reference), made[3]))
+    setup.values(setup.one_step(setup.dual(made, text_guidance=text, reference_guidance=reference), made[3]))
     assert sum(len(call["output"]) for call in host.taken(name)["network"]) == branches
 
 
@@ -84,7 +72,7 @@ def test_the_stock_guider_gives_what_dual_guider_does_by_default(host, sampler):
     stock = setup.add("CFGGuider", model=made[0], positive=made[1], negative=made[2], cfg=5)[0]
     sigmas = setup.give(torch.tensor([0.9, 0.5, 0.0]))
     ours, theirs = setup.values(
-        *(setup.sample(guider, made[3], sigmas, sampler) for guider in (dual(setup, made), stock))
+        *(setup.sample(guider, made[3], sigmas, sampler) for guider in (setup.dual(made), stock))
     )
     assert torch.equal(ours["samples"], theirs["samples"])
 
@@ -102,7 +90,7 @@ def test_ksampler_takes_the_conditioning(host):
 def test_row_16_references_count_in_the_hosts_memory_estimate_and_none_stay_on_the_model(host):
     setup = Setup(host)
     few, many = setup.conditioning(), setup.conditioning(view_megapixels=4 * VIEWS)
-    guiders = dual(setup, few), dual(setup, many), dual(setup, many, reference_guidance=2)
+    guiders = setup.dual(few), setup.dual(many), setup.dual(many, reference_guidance=2)
     estimates = [setup.add("ProbeMemoryEstimate", guider=guider, latent=few[3])[0] for guider in guiders]
     patches = [
         setup.add("ProbePatches", model=few[0], after=after)[0]
@@ -116,6 +104,8 @@ def test_row_16_references_count_in_the_hosts_memory_estimate_and_none_stay_on_t
 def test_reference_guidance_is_refused_where_it_could_do_nothing(host):
     setup = Setup(host)
     made = setup.conditioning(model=setup.add("FluxKVCache", model=setup.models["model"])[0])
-    assert "Flux KV Cache" in setup.error(dual(setup, made, reference_guidance=2))
+    assert "Flux KV Cache" in setup.error(setup.dual(made, reference_guidance=2))
     text = setup.add("CLIPTextEncode", clip=setup.models["clip"], text="")[0]
-    assert "Insertion Conditioning" in setup.error(dual(setup, [made[0], text, text]))
+    blend = Setup(host, "SD1.5")
+    assert "no references to guide by" in blend.error(blend.dual(blend.conditioning(), reference_guidance=2))
+    assert "Insertion Conditioning" in setup.error(setup.dual([made[0], text, text]))

@@ -9,7 +9,7 @@ from support.graphs import read_workflow
 from support.setups import SIDE, VIEWS
 
 WORKFLOWS = sorted((ROOT / "workflows").glob("*.json"))
-SMALL = {"resolution": SIDE, "width": SIDE, "height": SIDE, "view_megapixels": VIEWS}
+SMALL = {"resolution": SIDE, "width": SIDE, "height": SIDE, "view_megapixels": VIEWS, "steps": 2}
 
 
 @pytest.mark.parametrize("path", WORKFLOWS, ids=lambda path: path.stem)
@@ -17,7 +17,7 @@ def test_the_workflow_runs_on_real_photos(host, data, networks, path):
     if not (host.input / "ducks").exists():
         shutil.copytree(data / "subjects" / "duck_toy", host.input / "ducks", ignore=shutil.ignore_patterns("0[23].*"))
         shutil.copy(data / "scenes" / "000000294832.jpg", host.input / "bathroom.jpg")
-    graph = read_workflow(path, host.definitions).with_small_text_encoder()
+    graph = read_workflow(path, host.definitions).with_small_models()
     for node in graph.values():
         kind, inputs = node["class_type"], node["inputs"]
         inputs |= {"LoadImage": {"image": "bathroom.jpg"}, "SceneMateLoadReferences": {"photos": "ducks"}}.get(kind, {})

@@ -2,6 +2,7 @@
 
 import json
 import uuid
+from itertools import count
 
 WIDGETS = {"INT", "FLOAT", "STRING", "BOOLEAN", "COMBO", "BOUNDING_BOX"}
 FRONTEND_ONLY = {"Note", "MarkdownNote"}
@@ -19,7 +20,7 @@ class Outputs:
 class Graph(dict):
     def add(self, kind, /, **inputs):
         """A double underscore in a name stands for the dot in a growing input's."""
-        key = f"{kind}{len(self)}"
+        key = next(name for number in count(len(self)) if (name := f"{kind}{number}") not in self)
         self[key] = {"class_type": kind, "inputs": {name.replace("__", "."): value for name, value in inputs.items()}}
         return Outputs(key)
 
@@ -33,21 +34,30 @@ class Graph(dict):
     def swap(self, key, kind, **inputs):
         self[key] = {"class_type": kind, "inputs": inputs}
 
-    def with_small_text_encoder(self, family="flux2"):
-        for key in self.keys_of("CLIPLoader") + self.keys_of("DualCLIPLoader"):
-            self.swap(key, "ProbeSmallTextEncoder", family=family)
+    def with_small_models(self):
+        """Stand-ins for the loaders that only build at full size. All other files are small ones of the same name."""
+        for key, node in list(self.items()):
+            kind, inputs = node["class_type"], node["inputs"]
+            if kind in ("CLIPLoader", "DualCLIPLoader"):
+                self.swap(key, "ProbeSmallTextEncoder", family=inputs["type"])
+            elif kind == "UNETLoader" and "qwen" in inputs["unet_name"]:
+                self.swap(key, "ProbeSmallQwen", unet_name=inputs["unet_name"])
+            elif kind in ("StyleModelLoader", "CLIPVisionLoader"):
+                self.swap(key, "ProbeSmallRedux" if kind == "StyleModelLoader" else "ProbeSmallSiglip")
+            elif kind == "CheckpointLoaderSimple":
+                clip = self.add("ProbeSmallTextEncoder", family="sdxl" if "xl" in inputs["ckpt_name"] else "sd15")
+                for other in self.values():
+                    other["inputs"] |= {name: clip[0] for name, link in other["inputs"].items() if link == [key, 1]}
         return self
 
-    def record(self, key):
-        """Record the model that node `key` gives, wherever it goes. Returns the name to read the record by."""
+    def recorded(self, link):
+        """The model on `link` with a recorder, and the name to read the record by."""
         name = uuid.uuid4().hex
-        self[name] = self[key]
-        self.swap(key, "ProbeRecord", model=[name, 0], name=name)
-        return name
+        return self.add("ProbeRecord", model=link, name=name)[0], name
 
 
-def read_workflow(path, definitions, enable=()):
-    """What the frontend would queue for a workflow file. Bypassed nodes are left out, but for those in `enable`."""
+def read_workflow(path, definitions):
+    """What the frontend would queue for a workflow file. Bypassed nodes are left out."""
     workflow = json.loads(path.read_text(encoding="utf-8"))
     subgraphs = {one["id"]: one for one in workflow.get("definitions", {}).get("subgraphs", ())}
     graph = Graph()
@@ -59,6 +69,8 @@ def read_workflow(path, definitions, enable=()):
         if origin == INSIDE:
             return outer(scope["inputs"][slot]["name"])
         node = next(one for one in scope["nodes"] if one["id"] == origin)
+        if node.get("mode") == BYPASSED and not prefix:
+            return None
         if inner := subgraphs.get(node["type"]):
             link_id = next(
                 one["id"] for one in inner["links"] if (one["target_id"], one["target_slot"]) == (OUTSIDE, slot)
@@ -72,9 +84,7 @@ def read_workflow(path, definitions, enable=()):
 
     def flatten(scope, prefix, outer):
         for node in scope["nodes"]:
-            if node["type"] in FRONTEND_ONLY or (
-                node.get("mode") == BYPASSED and not prefix and node["id"] not in enable
-            ):
+            if node["type"] in FRONTEND_ONLY or node.get("mode") == BYPASSED:
                 continue
             wired = wiring(scope, prefix, outer, node)
             if node["type"] in subgraphs:

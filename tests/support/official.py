@@ -10,44 +10,52 @@ from .graphs import read_workflow
 TEMPLATES = Path(str(files("comfyui_workflow_templates_json") / "templates"))
 
 
-def template(host, name, enable=()):
-    """The graph without its outputs and notes, on a small text encoder."""
-    graph = read_workflow(TEMPLATES / f"{name}.json", host.definitions, enable)
+def template(host, name):
+    """The graph without its outputs, on small models."""
+    graph = read_workflow(TEMPLATES / f"{name}.json", host.definitions).with_small_models()
     for key in [key for key, node in graph.items() if host.definitions[node["class_type"]]["output_node"]]:
         del graph[key]
-    for key in graph.keys_of("LoraLoaderModelOnly"):  # these are behind switches that are off
-        graph.swap(key, "ProbePass", value=graph[key]["inputs"]["model"])
+    for key in graph.keys_of("LoraLoaderModelOnly"):
+        if "Turbo" in graph[key]["inputs"]["lora_name"]:  # behind a switch that is off
+            graph.swap(key, "ProbePass", value=graph[key]["inputs"]["model"])
     return graph
 
 
-def upstream(graph, key):
-    """A node and all that feeds it, nearest first."""
-    found = [key]
-    for one in found:
-        found += [v[0] for v in graph[one]["inputs"].values() if isinstance(v, list) and v[0] not in found]
-    return found
+def set_inputs(graph, kind, **inputs):
+    for key in graph.keys_of(kind):
+        graph[key]["inputs"] |= inputs
 
 
-def set_references(host, graph, images):
-    """Replace the graph's chain of reference images by one of the same nodes with these, already at their sizes."""
-    vae = [graph.keys_of("VAELoader")[0], 0]
-    latents = [graph.add("VAEEncode", pixels=host.give(graph, image), vae=vae)[0] for image in images]
+def run_recorded(host, graph):
+    """Run the graph's sampler, and return the calls that its model got."""
+    (sampler,) = graph.keys_of("SamplerCustomAdvanced") + graph.keys_of("KSampler")
+    inputs = graph[sampler]["inputs"]
+    inputs = graph[inputs["guider"][0]]["inputs"] if "guider" in inputs else inputs
+    inputs["model"], name = graph.recorded(inputs["model"])
+    host.values(graph, [sampler, 0])
+    return host.taken(name)
+
+
+def with_references(host, graph, link, images):
+    """The conditioning on `link`, with these images in place of its references, at the sizes that they have."""
+    while graph[link[0]]["class_type"] == "ReferenceLatent":
+        link = graph[link[0]]["inputs"]["conditioning"]
+    for image in images:
+        latent = graph.add("VAEEncode", pixels=host.give(graph, image), vae=[graph.keys_of("VAELoader")[0], 0])[0]
+        link = graph.add("ReferenceLatent", conditioning=link, latent=latent)[0]
+    return link
+
+
+def replace_references(host, graph, images, after="ReferenceLatent"):
+    """Give these references to whatever takes its conditioning from a node of the kind `after`."""
     for node in list(graph.values()):
         for name, link in node["inputs"].items():
-            if (
-                node["class_type"] != "ReferenceLatent"
-                and isinstance(link, list)
-                and graph[link[0]]["class_type"] == "ReferenceLatent"
-            ):
-                while graph[link[0]]["class_type"] == "ReferenceLatent":
-                    link = graph[link[0]]["inputs"]["conditioning"]
-                for latent in latents:
-                    link = graph.add("ReferenceLatent", conditioning=link, latent=latent)[0]
-                node["inputs"][name] = link
+            if node["class_type"] != after and isinstance(link, list) and graph[link[0]]["class_type"] == after:
+                node["inputs"][name] = with_references(host, graph, link, images)
 
 
 def assert_same_calls(ours, official):
-    """Every tensor and setting in every call of the network is the same."""
+    """Every tensor and setting in every call of the network is the same, to the bit."""
     assert len(ours["network"]) == len(official["network"]) > 0
     for mine, theirs in zip(ours["network"], official["network"], strict=True):
         _assert_same([mine["arguments"], mine["named"]], [theirs["arguments"], theirs["named"]], "call")

@@ -73,7 +73,7 @@ class Server:
 
     def run(self, graph):
         run = self.attempt(graph)
-        assert run.of("execution_success"), run.error + "".join(run.of("execution_error")[0]["traceback"])
+        assert run.of("execution_success"), run.error + "".join(run.of("execution_error")[0]["traceback"][-3:])
         return run
 
     def interrupt(self):

@@ -2,29 +2,61 @@
 
 import torch
 
+from scenemate.models.generation.plan import Request
+from scenemate.models.generation.presets import PRESETS
+from scenemate.models.generation.recipes import plan_generation, plan_insertion
 from scenemate.models.imaging import crop_window
 from scenemate.models.imaging.box import Box
 from scenemate.models.imaging.masks import box_mask
 
 from .graphs import Graph
-from .photos import backdrop, ball
+from .photos import backdrop, ball, balls
 from .trials import batch
 
 SCENE, MASK = batch(backdrop()), box_mask((400, 300), [[Box(150, 110, 110, 70)]])
 SIDE = 128
 VIEWS = 0.03  # megapixels
 
-# The model file, the text encoder's family and the VAE of each preset.
+# Each case's model file, text encoder, VAE and LoRA. A checkpoint holds its own VAE.
+QWEN, FILL = ("qwen_image", "qwen_image_vae"), ("flux1-fill-dev", "flux", "ae")
 FILES = {
     "FLUX.2 klein": ("flux-2-klein-4b-fp8", "flux2", "flux2-vae"),
     "FLUX.2 klein base": ("flux-2-klein-base-4b-fp8", "flux2", "flux2-vae"),
     "FLUX.2 dev": ("flux2_dev_fp8mixed", "flux2", "flux2-vae"),
+    "Qwen-Image-Edit 2509": ("qwen_image_edit_2509_fp8_e4m3fn", *QWEN),
+    "Qwen-Image-Edit 2509 Lightning": (
+        "qwen_image_edit_2509_fp8_e4m3fn",
+        *QWEN,
+        "Qwen-Image-Edit-2509-Lightning-4steps-V1.0-bf16",
+    ),
+    "Qwen-Image-Edit 2511": ("qwen_image_edit_2511_fp8mixed", *QWEN),
+    "Qwen-Image-Edit 2511 Lightning": (
+        "qwen_image_edit_2511_fp8mixed",
+        *QWEN,
+        "Qwen-Image-Edit-2511-Lightning-4steps-V1.0-bf16",
+    ),
+    "FLUX Kontext": ("flux1-dev-kontext_fp8_scaled", "flux", "ae"),
+    "FLUX Fill": FILL,
+    "FLUX Fill + Insert Anything": (*FILL, "20250321_steps5000_pytorch_lora_weights"),
+    "FLUX Fill + ACE++": (*FILL, "comfyui_subject_lora16"),
+    "SD1.5": ("v1-5-pruned-emaonly-fp16", "sd15", None),
+    "SD1.5 inpainting": ("sd-v1-5-inpainting", "sd15", None),
+    "SDXL": ("sd_xl_base_1.0", "sdxl", None),
+    "SDXL inpainting": ("sd_xl_inpainting", "sdxl", None),
 }
 
 
-def window():
+def window(**options):
     """What `Setup.window` is, in this process."""
-    return crop_window(SCENE, MASK, resolution=SIDE)
+    return crop_window(SCENE, MASK, resolution=SIDE, **options)
+
+
+def plan_for(case, task="insertion", **request):
+    """What the conditioning nodes of a `Setup` encode, worked out in this process."""
+    preset, request = PRESETS[case.removesuffix(" inpainting")], Request(view_megapixels=VIEWS, **request)
+    if task == "insertion":
+        return plan_insertion(preset, balls(2), window(square=preset.square), request)
+    return plan_generation(preset, balls(2), (SIDE, SIDE), request)
 
 
 class Setup:
@@ -39,26 +71,42 @@ class Setup:
         }
         self.subject = self.add("SceneMateSubjectFromImages", name="ball", **views)[0]
         self.window = self.add("SceneMateCropWindow", scene=self.scene, mask=self.mask, resolution=SIDE)[0]
-        model, family, vae = FILES[preset]
+        model, family, vae, *loras = FILES[preset]
+        name = f"{file or model}.safetensors"
+        if vae:
+            loaded = self.add("UNETLoader", unet_name=name, weight_dtype="default")
+            vae = self.add("VAELoader", vae_name=f"{vae}.safetensors")[0]
+            self.graph.with_small_models()
+        else:
+            loaded = self.add("CheckpointLoaderSimple", ckpt_name=name)
         self.models = {
-            "model": self.add("UNETLoader", unet_name=f"{file or model}.safetensors", weight_dtype="default")[0],
+            "model": loaded[0],
             "clip": self.add("ProbeSmallTextEncoder", family=family)[0],
-            "vae": self.add("VAELoader", vae_name=f"{vae}.safetensors")[0],
+            "vae": vae or loaded[2],
         }
+        self.redux = {}
+        if "Insert Anything" in preset:
+            self.redux = {"style_model": self.add("ProbeSmallRedux")[0], "clip_vision": self.add("ProbeSmallSiglip")[0]}
+        for lora in loras:
+            self.load_lora(lora)
+
+    def load_lora(self, name):
+        inputs = {"model": self.models["model"], "lora_name": f"{name}.safetensors", "strength_model": 1}
+        self.models["model"] = self.add("LoraLoaderModelOnly", **inputs)[0]
 
     def give(self, value):
         return self.host.give(self.graph, value)
 
     def insert(self, **inputs):
         given = {"subject": self.subject, "scene": self.scene, "mask": self.mask, "resolution": SIDE}
-        return self.add("SceneMateInsert", **self.models | given | {"view_megapixels": VIEWS} | inputs)
+        return self.add("SceneMateInsert", **self.models | self.redux | given | {"view_megapixels": VIEWS} | inputs)
 
     def generate(self, **inputs):
         given = {"subject": self.subject, "width": SIDE, "height": SIDE, "view_megapixels": VIEWS}
         return self.add("SceneMateGenerate", **self.models | given | inputs)
 
     def conditioning(self, task="insertion", **inputs):
-        given = {"window": self.window} if task == "insertion" else {"width": SIDE, "height": SIDE}
+        given = {"window": self.window} | self.redux if task == "insertion" else {"width": SIDE, "height": SIDE}
         given |= {"subject": self.subject, "view_megapixels": VIEWS}
         return self.add(f"SceneMate{task.capitalize()}Conditioning", **self.models | given | inputs)
 
@@ -77,7 +125,11 @@ class Setup:
         return self.sample(guider, latent, self.give(torch.tensor([0.9, 0.0])), sampler)
 
     def record(self):
-        return self.graph.record(self.models["model"][0])
+        self.models["model"], name = self.graph.recorded(self.models["model"])
+        return name
+
+    def dual(self, made, **guidance):
+        return self.add("SceneMateDualGuider", model=made[0], positive=made[1], negative=made[2], **guidance)[0]
 
     def values(self, *links):
         return self.host.values(self.graph, *links)

@@ -1,13 +1,16 @@
 """`edit`: for models that take an instruction and several images. The window comes first, then the views."""
 
+from dataclasses import replace
+
 import numpy as np
 import torch
 
 from ...imaging.box import Size
 from ...imaging.pixels import grow
-from ...imaging.window import Window
+from ...imaging.window import STEP, Window
 from ...vision.subject import Subject, View
 from ..plan import Plan, Request
+from ..presets import Preset
 from .paste import pasted_window
 from .views import on_white, size_for
 
@@ -15,48 +18,74 @@ MEGAPIXEL = 1024 * 1024
 # Attention costs the square of all pixels together. Several views repeat much of each other, so they get fewer.
 ONE_VIEW, SEVERAL_VIEWS = 1.0, 0.75
 MARK = (1.0, 0.0, 0.0)
+QWEN_IMAGES = 3  # the most that its text encoder is given
 
 KEEP = (
-    "In image 1, {pasted} roughly pasted into the photo. {shown} the same {name}. Make it belong in the scene: match "
-    "the light and colour, blend its edges, and add its shadow and any reflection. Keep its position, size, pose and "
-    "every detail. Change nothing else in image 1."
+    "In {scene}, {pasted} roughly pasted into the photo. It is the {name} from {views}. Make it belong in the scene: "
+    "match the light and colour, blend its edges, and add its shadow and any reflection. Keep its position, size, pose "
+    "and every detail. Change nothing else in {scene}."
 )
 FREE = (
-    "Put the {name} from {views} into image 1, inside {outline} red outline, as large as fits there. Pose and light it "
+    "Put the {name} from {views} into {scene}, inside {outline} red outline, as large as fits there. Pose and light it "
     "to suit the scene, with its shadow and any reflection. Keep its shape, colours and every detail. Remove the red "
-    "outline. Change nothing else in image 1."
+    "outline. Change nothing else in {scene}."
 )
+JOINED = " Show only the photo on the left."
 GENERATE = "A new picture of the {name} from {views}, with its exact shape, colours and details."
 
 
-def insertion(subject: Subject, window: Window, request: Request) -> Plan:
+def insertion(preset: Preset, subject: Subject, window: Window, request: Request) -> Plan:
     name, several = subject.name or "subject", any(len(crop.regions) > 1 for crop in window.crops)
-    if request.pose == "keep":
-        pasted = subject.view_for(window.crops[0].regions[0].box.size, request.view)
-        views = subject.most_different(request.max_views, pasted)
-        image = pasted_window(window, subject, request.view)
-        instruction = KEEP.format(
-            pasted=f"each {name} was" if several else f"the {name} was",
-            shown=f"{_images(2, len(views)).capitalize()} {'show' if len(views) > 1 else 'shows'}",
-            name=name,
-        )
+    keep = request.pose == "keep"
+    first = subject.view_for(window.crops[0].regions[0].box.size, request.view) if keep or request.view else None
+    views = subject.most_different(_count(preset, request, others=1), first)
+    image = pasted_window(window, subject, request.view) if keep else _marked(window)
+    if preset.form == "joined":
+        column = _column(views, request, window.size[1]).expand(len(image), -1, -1, -1)
+        references: tuple[torch.Tensor, ...] = (torch.cat([image, column], dim=2),)
+        scene, shown = "the photo on the left", "the white panel on the right"
     else:
-        views = subject.most_different(request.max_views)
-        image = _marked(window)
-        instruction = FREE.format(name=name, views=_images(2, len(views)), outline="each" if several else "the")
-    references = image, *_pictures(views, request)
-    return Plan("insertion", window.size, len(window.crops), request.text(instruction), references, (window.image,))
+        references = image, *_pictures(views, request)
+        scene, shown = _images(preset, 1, 1), _images(preset, 2, len(views))
+    instruction = (KEEP if keep else FREE).format(
+        name=name,
+        scene=scene,
+        views=shown,
+        pasted=f"{'each' if several else 'the'} {name} was",
+        outline="each" if several else "the",
+    )
+    prompt = request.text(instruction + JOINED * (preset.form == "joined"))
+    bare = Plan("insertion", window.size, len(window.crops), prompt, (window.image,))
+    return replace(bare, references=references, bare=bare)
 
 
-def generation(subject: Subject, size: Size, request: Request) -> Plan:
-    views = subject.most_different(request.max_views)
-    instruction = GENERATE.format(name=subject.name or "subject", views=_images(1, len(views)))
-    return Plan("subject", size, 1, request.text(instruction), _pictures(views, request))
+def generation(preset: Preset, subject: Subject, size: Size, request: Request) -> Plan:
+    views, joined = subject.most_different(_count(preset, request, others=0)), preset.form == "joined"
+    shown = "the image" if joined else _images(preset, 1, len(views))
+    bare = Plan("subject", size, 1, request.text(GENERATE.format(name=subject.name or "subject", views=shown)))
+    return replace(
+        bare, references=(_column(views, request, size[1]),) if joined else _pictures(views, request), bare=bare
+    )
+
+
+def _count(preset: Preset, request: Request, others: int) -> int:
+    return min(request.max_views, QWEN_IMAGES - others) if preset.form == "qwen" else request.max_views
+
+
+def _budget(views: list[View], request: Request) -> float:
+    return MEGAPIXEL * (request.view_megapixels or (ONE_VIEW if len(views) == 1 else SEVERAL_VIEWS))
 
 
 def _pictures(views: list[View], request: Request) -> tuple[torch.Tensor, ...]:
-    megapixels = request.view_megapixels or (ONE_VIEW if len(views) == 1 else SEVERAL_VIEWS)
-    return tuple(on_white(view, size_for(view, megapixels * MEGAPIXEL / len(views))) for view in views)
+    return tuple(on_white(view, size_for(view, _budget(views, request) / len(views))) for view in views)
+
+
+def _column(views: list[View], request: Request, height: int) -> torch.Tensor:
+    """The views under each other. Kontext takes one image, and beside this the window keeps its own coordinates."""
+    rows = np.diff(np.linspace(0, height, len(views) + 1).round().astype(int)).tolist()
+    widest = max(row * view.matte.shape[1] / view.matte.shape[0] for row, view in zip(rows, views, strict=True))
+    width = max(round(min(_budget(views, request) / height, widest) / STEP), 2) * STEP
+    return torch.cat([on_white(view, (width, row)) for row, view in zip(rows, views, strict=True)], dim=1)
 
 
 def _marked(window: Window) -> torch.Tensor:
@@ -68,7 +97,9 @@ def _marked(window: Window) -> torch.Tensor:
     return torch.from_numpy(image)
 
 
-def _images(first: int, count: int) -> str:
+def _images(preset: Preset, first: int, count: int) -> str:
     """'image 2, image 3 and image 4'."""
-    *others, last = (f"image {number}" for number in range(first, first + count))
+    *others, last = (
+        f"{'Picture' if preset.form == 'qwen' else 'image'} {number}" for number in range(first, first + count)
+    )
     return f"{', '.join(others)} and {last}" if others else last

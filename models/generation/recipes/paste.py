@@ -1,6 +1,7 @@
 """`paste`: no model. The cut-out is matched to the scene's light and given a contact shadow."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 import torch
@@ -32,6 +33,15 @@ def pasted_window(window: Window, subject: Subject, view: int = 0, shadow: float
             image = layers.on_window(image, crop, window.scene_size)
         images.append(image)
     return torch.from_numpy(np.stack(images))
+
+
+def keeping(window: Window, subject: Subject, view: int = 0) -> Window:
+    """The window, with the pasted subjects at the scene's resolution for Stitch to put back."""
+    crops = (
+        replace(crop, kept=tuple(one.subject for one in _layers(window, crop, subject, view, 1, 0) if one.subject))
+        for crop in window.crops
+    )
+    return replace(window, crops=tuple(crops))
 
 
 def _layers(

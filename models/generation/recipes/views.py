@@ -6,7 +6,7 @@ import torch
 from ...imaging.box import Box, Size
 from ...imaging.pixels import cut, size_of, size_with_area
 from ...imaging.standing import scaled, stood_in
-from ...imaging.window import MAX_ASPECT, STEP
+from ...imaging.window import STEP
 from ...vision.subject import View
 
 MARGIN = 1.1
@@ -23,4 +23,4 @@ def on_white(view: View, size: Size, margin: float = MARGIN) -> torch.Tensor:
 def size_for(view: View, pixels: float) -> Size:
     """A picture with about that many pixels, in the view's own shape, so that few are spent on white."""
     width, height = size_of(view.matte)
-    return size_with_area(min(max(width / height, 1 / MAX_ASPECT), MAX_ASPECT), max(pixels, (4 * STEP) ** 2), STEP)
+    return size_with_area(width / height, max(pixels, (4 * STEP) ** 2), STEP)

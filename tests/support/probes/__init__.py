@@ -1,13 +1,14 @@
 """Nodes for tests alone: they carry tensors in and out of ComfyUI, and record what reaches a network."""
 
 from pathlib import Path
+from types import SimpleNamespace
 
 import comfy.patcher_extension
 import comfy.sampler_helpers
 import folder_paths
 import torch
 
-from .small import text_encoder
+from . import small
 
 
 def save(name, value):
@@ -61,7 +62,27 @@ def ProbeTake(value, name):
 
 @node(("CLIP",), family="STRING")
 def ProbeSmallTextEncoder(family):
-    return (text_encoder(family),)
+    return (small.text_encoder(family),)
+
+
+@node(("MODEL",), unet_name="STRING")
+def ProbeSmallQwen(unet_name):
+    return (small.qwen(),)
+
+
+@node(("STYLE_MODEL",))
+def ProbeSmallRedux():
+    return (small.redux(),)
+
+
+@node(("CLIP_VISION",))
+def ProbeSmallSiglip():
+    return (small.siglip(),)
+
+
+@node(("NOISE",), values="*")
+def ProbeNoise(values):
+    return (SimpleNamespace(seed=0, generate_noise=lambda latent: values),)
 
 
 @node(("MODEL",), model="MODEL", name="STRING")
@@ -87,8 +108,11 @@ def ProbeRecord(model, name):
 
 @node(("*",), guider="GUIDER", latent="LATENT")
 def ProbeMemoryEstimate(guider, latent):
-    shape = latent["samples"].shape
-    return (comfy.sampler_helpers.estimate_memory(guider.model_patcher, shape, guider.original_conds),)
+    """What the host would reserve, after any wrappers of the model have had their say."""
+    model = guider.model_patcher
+    wrappers = model.get_all_wrappers(comfy.patcher_extension.WrappersMP.PREPARE_SAMPLING)
+    estimate = comfy.patcher_extension.WrapperExecutor.new_executor(comfy.sampler_helpers.estimate_memory, wrappers)
+    return (estimate.execute(model, latent["samples"].shape, guider.original_conds),)
 
 
 @node(("*",), model="MODEL", after="*")

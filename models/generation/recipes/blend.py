@@ -1,0 +1,51 @@
+"""`blend`: for SD1.5 and SDXL. The subject is pasted, and the model redraws its edge, its shadow and its light.
+
+This is ObjectDrop's method. Untrained, these models would turn a grid of references into a look-alike.
+"""
+
+import numpy as np
+import torch
+
+from ...errors import InputError
+from ...imaging.box import Box, Size
+from ...imaging.pixels import reframe, shrink, size_of, stretch
+from ...imaging.window import Crop, Window
+from ...vision.subject import Subject
+from ..plan import Canvas, Plan, Request
+from ..presets import Preset
+from .contact import contact_mask
+from .paste import keeping, pasted_window
+
+DENOISE = 0.5  # enough to move light and shadow, and too little to move the floor's pattern
+EDGE = 4  # window pixels inside the outline that are redrawn: half a latent cell
+PROMPT = "A photo of a {name}, with a soft natural shadow."
+
+
+def insertion(preset: Preset, subject: Subject, window: Window, request: Request) -> Plan:
+    if request.pose == "free":
+        raise InputError(f"{preset.name} blends a paste in and cannot turn it. Set pose to keep, or use an edit model.")
+    kept = keeping(window, subject, request.view)
+    inside = np.stack([shrink(_cover(crop, window.size) > 0.5, EDGE) for crop in kept.crops])
+    redraw = contact_mask(window) * np.where(inside, np.float32(request.relight), np.float32(1))
+    image = pasted_window(window, subject, request.view, shadow=1)
+    canvas = Canvas(image, torch.from_numpy(redraw), Box(0, 0, *window.size))
+    prompt = request.text(PROMPT.format(name=subject.name or "subject"))
+    return Plan("insertion", window.size, len(window.crops), prompt, canvas=canvas, denoise=DENOISE, window=kept)
+
+
+def generation(preset: Preset, subject: Subject, size: Size, request: Request) -> Plan:
+    raise InputError(
+        f"{preset.name} cannot take reference images, so it cannot generate a subject. Generate with FLUX.2, "
+        "Qwen-Image-Edit, FLUX Kontext or FLUX Fill; or make a scene with this model and Insert the subject into it."
+    )
+
+
+def _cover(crop: Crop, size: Size) -> np.ndarray:
+    """The pasted subjects' mattes in window pixels."""
+    scale, covers = min(size[0] / crop.frame.width, 1), []
+    for layer in crop.kept:
+        width, height = (max(round(side * scale), 1) for side in size_of(layer.pixels))
+        matte = stretch(np.ascontiguousarray(layer.pixels[..., 3]), (width, height))
+        matte[[0, -1]], matte[:, [0, -1]] = 0, 0
+        covers.append(reframe(matte, layer.rect, crop.frame, size))
+    return np.maximum.reduce(covers)
