@@ -5,6 +5,7 @@ import torch
 from torch.utils.flop_counter import FlopCounterMode
 
 from scenemate.models.generation.plan import Request
+from scenemate.models.generation.presets import PRESETS
 from scenemate.models.generation.recipes import edit
 from scenemate.models.imaging import crop_window
 from support.comfyui import import_comfyui
@@ -33,7 +34,7 @@ def teraflops(size, references):
 
 print(f"{sum(values.numel() for values in network.parameters()) / 1e9:.2f}B parameters")
 for views in (1, 2, 3):
-    plan = edit.insertion(balls(views), crop_window(SCENE, MASK), Request())
+    plan = edit.insertion(PRESETS["FLUX.2 klein"], balls(views), crop_window(SCENE, MASK), Request())
     ours = teraflops(plan.size, [(image.shape[2], image.shape[1]) for image in plan.references])
     official = teraflops((1024, 1024), [(1024, 1024)] * (1 + views))  # it scales every image to 1 MP
     print(f"{views} views: edit {ours:.0f} TFLOP, official graph {official:.0f}, ratio {ours / official:.2f}")

@@ -2,6 +2,7 @@
 
 import asyncio
 import shutil
+import sys
 import tempfile
 import time
 from pathlib import Path
@@ -10,6 +11,7 @@ import common  # noqa: F401
 
 from support.comfyui import ROOT, import_comfyui
 
+sys.dont_write_bytecode = False
 import_comfyui()
 import nodes  # noqa: E402
 

@@ -95,6 +95,14 @@ class SubjectFromImages(io.ComfyNode):
                 _growing("images", io.Image.Input("image", tooltip="A photo of the subject, or a batch or list."), 1),
                 _growing("masks", io.Mask.Input("mask", tooltip="For the image of the same number."), 0),
                 *_common_inputs(),
+                io.Combo.Input(
+                    "white_is",
+                    options=["auto", "subject", "background"],
+                    default="auto",
+                    optional=True,
+                    advanced=True,
+                    tooltip="What white means in the masks. Set it only if Preview Subject shows the background.",
+                ),
             ],
             outputs=[_subject_output()],
             is_input_list=True,  # or a list of photos would make as many subjects
@@ -102,7 +110,13 @@ class SubjectFromImages(io.ComfyNode):
 
     @classmethod
     def execute(
-        cls, images: Any, masks: Any = None, name: Any = ("",), boxes: Any = None, box_photos: Any = ("",)
+        cls,
+        images: Any,
+        masks: Any = None,
+        name: Any = ("",),
+        boxes: Any = None,
+        box_photos: Any = ("",),
+        white_is: Any = ("auto",),
     ) -> io.NodeOutput:
         pictures = {
             slot: [one for batch in batches for one in image_batch(batch, f"image_{slot}")]
@@ -123,7 +137,9 @@ class SubjectFromImages(io.ComfyNode):
             own: list[np.ndarray | None] = [*mattes.get(slot, [])] or [None]
             if batch_length(images=len(group), masks=len(own)) > len(group):
                 raise InputError(f"mask_{slot} holds {len(own)} masks for one image. Give one mask an image.")
-            references += [Reference.of(f"image_{slot}", one, own[n % len(own)]) for n, one in enumerate(group)]
+            references += [
+                Reference.of(f"image_{slot}", one, own[n % len(own)], white_is[0]) for n, one in enumerate(group)
+            ]
         first_boxes = {key: values[0] for key, values in (boxes or {}).items()}
         return io.NodeOutput(_subject(references, name[0], first_boxes, box_photos[0]))
 

@@ -19,7 +19,12 @@ KLEIN, QWEN, FILL = "FLUX.2 klein", "Qwen-Image", "FLUX Fill"
         (KLEIN, "flux-2-klein-base-9b.safetensors", (), "FLUX.2 klein base"),
         ("FLUX.2 dev", "flux2_dev_fp8mixed.safetensors", (), "FLUX.2 dev"),
         (QWEN, "qwen_image_edit_2509_fp8_e4m3fn.safetensors", (), "Qwen-Image-Edit 2509"),
-        (QWEN, "qwen_image_edit_2511_bf16.safetensors", ["relight.safetensors"], "Qwen-Image-Edit 2511"),
+        (
+            QWEN,
+            "qwen_image_edit_2511_bf16.safetensors",
+            ["Lightning-Strike-Effect.safetensors"],
+            "Qwen-Image-Edit 2511",
+        ),
         (
             QWEN,
             "qwen_image_edit_2511_fp8mixed.safetensors",
@@ -47,7 +52,8 @@ def test_auto_knows_the_official_files(architecture, file, loras, expected):
 
 def test_an_eight_step_lightning_gets_eight_steps():
     lora = "Qwen-Image-Edit-2509-Lightning-8steps-V1.0-bf16.safetensors"
-    assert choose_preset("auto", QWEN, "qwen_image_edit_2509_bf16.safetensors", [lora]).steps == 8
+    for name in ("auto", "Qwen-Image-Edit 2509 Lightning"):
+        assert choose_preset(name, QWEN, "qwen_image_edit_2509_bf16.safetensors", [lora]).steps == 8
 
 
 @pytest.mark.parametrize(
@@ -55,6 +61,7 @@ def test_an_eight_step_lightning_gets_eight_steps():
     [
         (KLEIN, "", (), "'FLUX.2 klein' or 'FLUX.2 klein base'"),
         (KLEIN, "klein_merge.safetensors", (), "'FLUX.2 klein' or 'FLUX.2 klein base'"),
+        ("SDXL", "sd_xl_turbo_1.0_fp16.safetensors", (), "'SDXL', and steps"),
         ("FLUX.1", "flux1-dev.safetensors", (), "'FLUX Kontext'"),
         (QWEN, "qwen_image_fp8_e4m3fn.safetensors", (), "'Qwen-Image-Edit 2509'"),
         (FILL, "flux1-fill-dev.safetensors", None, "'FLUX Fill' or 'FLUX Fill + Insert Anything'"),

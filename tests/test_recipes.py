@@ -50,6 +50,7 @@ def test_a_paste_takes_on_the_scenes_light():
     warm = scene * np.float32((1, 0.85, 0.65))
     assert colour(warm)[0] > 1.1 * colour(warm)[2]
     assert colour(scene * 0.8 - 0.1).mean() < 0.9 * colour(scene).mean()
+    assert colour(scene * 0.2).mean() < colour(scene * 0.6).mean() < colour(scene).mean()
     assert torch.allclose(colour(warm, match_light=0), torch.tensor(0.8), atol=0.01)
 
 

@@ -9,9 +9,10 @@ from scenemate.models.errors import InputError
 from scenemate.models.generation.recipes.paste import paste
 from scenemate.models.imaging import crop_window, stitch
 from scenemate.models.imaging.box import Box
+from scenemate.models.imaging.mark import marked
 from scenemate.models.imaging.masks import box_mask
 from support.photos import backdrop, balls
-from support.trials import TARGETS, batch, draw, on_photos, painted, psnr, run, score
+from support.trials import TARGETS, Trial, batch, draw, on_photos, painted, psnr, run, score, spoil
 
 
 def mean_scores(results):
@@ -49,6 +50,30 @@ def test_a_pale_object_on_a_pale_ground_is_kept_whole(contrast):
     trial = draw(0.85 + 0.1 * (backdrop(600, 500) - 0.5), 0.85 + contrast + 0.1 * (backdrop(seed=1) - 0.5), rng)
     scores = score(trial, run(trial, rng)[2].image[0].numpy())
     assert all(scores[part] >= target for part, target in TARGETS.items()), scores
+
+
+def test_a_plain_subject_that_the_frame_cuts_off_is_no_shadow():
+    scene = batch(0.6 + 0.2 * (backdrop() - 0.5))
+    window = crop_window(scene, box_mask((400, 300), [[Box(150, 200, 90, 100)]]), resolution=256)
+    assert stitch(window, painted(window, (0.35, 0.35, 0.35))).matte[0, 205:, 155:235].min() > 0.99
+
+
+def test_row_4_a_subject_that_fills_the_frame_leaves_the_rest_untinted():
+    rng, scene = np.random.default_rng(0), backdrop(400, 400)
+    alpha = cv2.GaussianBlur(cv2.circle(np.zeros((400, 400), np.float32), (200, 200), 170, 1.0, -1), (0, 0), 1)
+    truth = scene + alpha[..., None] * (backdrop(400, 400, seed=1) * np.float32((1.5, 0.6, 0.4)) - scene)
+    result = run(Trial(scene, truth, np.ones_like(alpha), alpha, 0 * alpha), rng)[2]
+    assert psnr(result.image[0].numpy()[alpha == 0], truth[alpha == 0]) > 45
+    assert psnr(result.image[0].numpy()[alpha == 1], truth[alpha == 1]) > 36
+
+
+def test_an_outline_that_the_model_left_stays_out_of_the_scene():
+    scene = batch(backdrop())
+    window, shown = marked(crop_window(scene, box_mask((400, 300), [[Box(150, 100, 100, 100)]]), resolution=512))
+    shown[:, 230:280, 230:280] = torch.tensor([1.0, 0, 0])
+    result = stitch(window, batch(spoil(shown[0].numpy(), np.random.default_rng(0))))
+    changed = Box.around(((result.image - scene).abs().amax(dim=3) > 0.03)[0].numpy())
+    assert 20 < changed.width < 35 and 20 < changed.height < 35
 
 
 def test_the_layers_are_the_object_and_its_shadow():

@@ -7,7 +7,7 @@ from scenemate.models.vision import Networks, Reference, make_subject, read_refe
 from scenemate.models.vision.matting import own_colours, soften
 from scenemate.models.vision.references import with_boxes
 from scenemate.models.vision.weights import ENCODER, find_weights
-from support.photos import ball, balls, coco_objects, iou, load
+from support.photos import backdrop, ball, balls, coco_objects, iou, load
 
 
 def overlap(found, expected):
@@ -22,6 +22,23 @@ def test_a_mask_works_either_way_round_and_at_any_size(shape):
     image, alpha = pixels[..., :3], pixels[..., 3]
     for mask in (alpha, 1 - alpha, (1 - alpha)[::2, ::2]):
         assert np.abs(Reference.of("photo", image, mask).matte - alpha).mean() < 0.02
+
+
+@pytest.mark.parametrize("void", [0.0, 1.0])
+def test_a_tightly_cropped_table_is_not_taken_for_its_background(void):
+    table = np.zeros((90, 120), np.float32)
+    table[:20], table[:, :12], table[:, -12:] = 1, 1, 1
+    cutout, photo = np.where(table[..., None] > 0, backdrop(120, 90), np.float32(void)), backdrop(120, 90)
+    for mask in (table, 1 - table):
+        assert np.array_equal(Reference.of("cut-out", cutout, mask).matte, table)
+        assert np.array_equal(Reference.of("with alpha", np.dstack([photo, table]), mask).matte, table)
+    assert np.array_equal(Reference.of("photo", photo, table, marks="subject").matte, table)
+
+
+def test_faint_specks_of_alpha_are_no_part_of_the_subject():
+    pixels = np.pad(ball(), ((100, 100), (100, 100), (0, 0)))
+    pixels[2, 2, 3] = pixels[-2, -2, 3] = 8 / 255
+    assert overlap(make_subject([Reference.of("photo", pixels)]).views[0].box, Box(112, 112, 97, 97)) > 0.9
 
 
 def test_row_6_a_blank_mask_or_alpha_counts_as_none():

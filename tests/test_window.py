@@ -1,5 +1,6 @@
 """Rows are those of the table of faults in docs/testing.md."""
 
+import cv2
 import numpy as np
 import pytest
 import torch
@@ -135,6 +136,29 @@ def test_row_13_each_region_gets_a_subject(second, crops):
     for result in (paste(window, balls()), stitch(window, painted(window))):
         assert len(result.image) == 1
         assert all(result.matte[0][box.slices].sum() > 2000 for box in boxes)
+
+
+def test_boxes_that_overlap_get_a_subject_each():
+    mask = box_mask((400, 300), [[Box(left, 100, 80, 90) for left in (50, 125, 200)]])
+    assert len(small(mask=mask).crops[0].regions) == 3
+
+
+@pytest.mark.parametrize("stroke", ["circle", "diagonal"])
+def test_a_brush_stroke_gets_a_whole_subject(stroke):
+    mask = np.zeros((300, 400), np.float32)
+    if stroke == "circle":
+        cv2.circle(mask, (200, 150), 100, 1.0, 8)
+    else:
+        cv2.line(mask, (100, 50), (300, 250), 1.0, 8)
+    boxed = box_mask((400, 300), [[Box.around(mask > 0)]])
+    assert torch.equal(paste(small(mask=batch(mask)), balls()).image, paste(small(mask=boxed), balls()).image)
+    assert stroke == "diagonal" or small(mask=batch(mask)).mask.mean() > 0.2  # the ring alone is 0.04
+
+
+def test_a_flat_placement_and_a_transparent_scene_each_get_a_note():
+    assert paste(small(), balls()).notes == ()
+    assert "came out small" in paste(small(mask=box_mask((400, 300), [[Box(50, 100, 300, 8)]])), balls()).notes[0]
+    assert "transparent" in paste(small(torch.nn.functional.pad(SCENE, (0, 1))), balls()).notes[0]
 
 
 def test_a_mask_of_noise_is_refused():

@@ -62,7 +62,7 @@ def insert(
     report(
         as_json,
         {"output": str(output), "recipe": "paste", "views": views},
-        f"Pasted the subject with no diffusion model, so it keeps the pose of its photo. Wrote {output}",
+        " ".join(["Pasted with no diffusion model, so the subject keeps its pose.", *result.notes, f"Wrote {output}"]),
     )
 
 

@@ -8,6 +8,8 @@ from typing import Literal
 from ..errors import InputError
 
 AUTO = "auto"
+LIGHTNING = r"qwen.*lightning|lightning.*\dsteps"
+FEW_STEPS = r"turbo|(xl|steps?)-?lightning|lightning.*(xl|\d-?step)|hyper-?sd|\blcm|dmd2"
 
 
 @dataclass(frozen=True)
@@ -58,9 +60,9 @@ PRESETS = {
         ),
         Preset("FLUX.2 dev", "FLUX.2 dev", "edit", 20, 1, "flux2", embedded_guidance=4),
         _QWEN_2509,
-        replace(_QWEN_2509, name="Qwen-Image-Edit 2509 Lightning", addon_pattern="lightning", steps=4, cfg=1),
+        replace(_QWEN_2509, name="Qwen-Image-Edit 2509 Lightning", addon_pattern=LIGHTNING, steps=4, cfg=1),
         _QWEN_2511,
-        replace(_QWEN_2511, name="Qwen-Image-Edit 2511 Lightning", addon_pattern="lightning", steps=4, cfg=1),
+        replace(_QWEN_2511, name="Qwen-Image-Edit 2511 Lightning", addon_pattern=LIGHTNING, steps=4, cfg=1),
         Preset(
             "FLUX Kontext",
             "FLUX.1",
@@ -103,6 +105,7 @@ def choose_preset(name: str, architecture: str, file_name: str = "", loras: Sequ
 
     `loras` is None when the model has LoRAs whose names are not known.
     """
+    files = file_name, *(loras or ())
     fitting = [preset for preset in PRESETS.values() if preset.architecture == architecture]
     supported = (
         f"These models work: {', '.join(PRESETS)}. Any other can be sampled between Crop Window and Stitch; with no "
@@ -113,7 +116,7 @@ def choose_preset(name: str, architecture: str, file_name: str = "", loras: Sequ
     if name != AUTO:
         if PRESETS.get(name) not in fitting:
             raise InputError(f"The preset is '{name}', but the model is {architecture}. Set it to {_listed(fitting)}.")
-        return PRESETS[name]
+        return _with_stated_steps(PRESETS[name], files)
 
     named = [preset for preset in fitting if _matches(preset.file_pattern, file_name)]
     if not named:
@@ -123,15 +126,25 @@ def choose_preset(name: str, architecture: str, file_name: str = "", loras: Sequ
         )
     plain, *addons = named
     for addon in addons:
-        for file in (file_name, *(loras or ())):
-            if addon.addon_pattern and _matches(addon.addon_pattern, file):
-                stated = re.search(r"(?<!\d)(\d)steps", file)  # Lightning comes in four steps and in eight
-                return replace(addon, steps=int(stated[1])) if stated else addon
+        if addon.addon_pattern and any(_matches(addon.addon_pattern, file) for file in files):
+            return _with_stated_steps(addon, files)
     if addons and loras is None:
-        raise InputError(
-            f"The model has a LoRA whose name cannot be seen from here. Set the preset to {_listed(named)}."
-        )
+        raise InputError(f"The model has a LoRA whose name cannot be seen. Set the preset to {_listed(named)}.")
+    for file in files:
+        if plain.recipe == "blend" and _matches(FEW_STEPS, file):
+            raise InputError(
+                f"By its name, {file} is made for a few steps, and the usual settings would burn its pictures. Set "
+                f"the preset to '{plain.name}', and steps and text_guidance as its maker says."
+            )
     return plain
+
+
+def _with_stated_steps(preset: Preset, files: Sequence[str]) -> Preset:
+    """Lightning comes in four steps and in eight, and says which in its name."""
+    for file in files if preset.addon_pattern else ():
+        if _matches(preset.addon_pattern, file) and (stated := re.search(r"(?<!\d)(\d)steps", file)):
+            return replace(preset, steps=int(stated[1]))
+    return preset
 
 
 def _matches(pattern: str, file_name: str) -> bool:

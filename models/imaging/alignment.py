@@ -19,7 +19,7 @@ class Alignment:
     original: np.ndarray  # the window at the working size
     sampled: np.ndarray  # likewise, in place but with its cast
     full: np.ndarray  # the same at its own resolution, or the scene's if that is lower
-    depth: np.ndarray  # the reach's, at the working size
+    depth: np.ndarray  # the reach's, at the working size; below 1 where the subject is not expected
     seen: Box  # the part of the original that the drift left in view
     cast: Cast
     focus: Focus
@@ -50,7 +50,7 @@ def align(window: Window, position: int, generated: np.ndarray) -> Alignment:
     size = capped(common, WORK_SIDE)
     enlarged = crop.frame.width < window.size[0]
     sharp = resize(window.pixels(crop, crop.frame) if enlarged else window.image[position].numpy(), common)
-    original, depth = resize(sharp, size), crop.depth(crop.frame, size)
+    original, depth = resize(sharp, size), _with_room(crop.depth(crop.frame, size))
 
     # The drift comes off before the picture is reduced, since resampling loses least where pixels are many.
     generated = resize(generated, min(size_of(generated), (3 * crop.frame.width, 3 * crop.frame.height)))
@@ -59,3 +59,11 @@ def align(window: Window, position: int, generated: np.ndarray) -> Alignment:
     sampled, seen = resize(full, size), in_view(drift, size)
     focus = find_focus(grey(sharp), resize(grey(full), common), stretch(depth, common) < 0.8)
     return Alignment(original, sampled, full, depth, seen, find_cast(original, sampled, depth, seen), focus, common[0])
+
+
+def _with_room(depth: np.ndarray) -> np.ndarray:
+    """Where the placement fills the frame, its rim is the likeliest to be unchanged, and serves to compare on."""
+    if (depth < 0.8).mean() > 0.15:
+        return depth
+    y, x = (np.minimum(np.arange(n), np.arange(n)[::-1]) / n for n in depth.shape)
+    return np.minimum(depth, 0.5 + 4 * np.minimum(x, y[:, None]), dtype=np.float32)

@@ -6,7 +6,7 @@ import numpy as np
 
 from .composite import BLACK, relight
 from .opencv import cv2
-from .pixels import blur, components, grey, grow, mix, ramp, shrink, size_of, spread, stretch
+from .pixels import blur, components, filled, grey, grow, mix, ramp, shrink, size_of, spread, stretch
 
 # In standard deviations of the noise: what is surely a change, and what counts when it touches one.
 SURE, LIKELY = 6.0, 3.0
@@ -105,7 +105,7 @@ def _subject(
     # Gaps in the outline are bridged: narrow ones always, wide ones where the picture changed a great deal.
     side = np.sqrt(np.count_nonzero(near))
     found |= _closed(found, side / 5) & near & ((ratio < 0.6) | (shade > 0.7 * deepest + MIN_LIGHT / 4))
-    return _filled(_closed(found, max(3.0, side / 50)))
+    return _enclosed(_closed(found, max(3.0, side / 50)), near & (shade > MIN_LIGHT))
 
 
 def _closed(mask: np.ndarray, radius: float) -> np.ndarray:
@@ -121,20 +121,18 @@ def _connected(likely: np.ndarray, sure: np.ndarray, near: np.ndarray, min_area:
     return keep[labels]
 
 
-def _filled(subject: np.ndarray) -> np.ndarray:
-    """The subject with its holes closed: the inside of a plain subject looks like a change of light."""
-    labels, stats = components(~subject)
-    inside = np.ones(len(stats), bool)
-    inside[np.concatenate([labels[0], labels[-1], labels[:, 0], labels[:, -1]])] = False
-    inside[0] = True
-    return inside[labels]
+def _enclosed(outline: np.ndarray, changed: np.ndarray) -> np.ndarray:
+    """The outline and its inside, where a plain subject looks like a change of light. The frame may close it."""
+    labels, stats = components(~outline)
+    inside = np.bincount(labels[changed], minlength=len(stats)) > 0.9 * stats[:, 4]
+    return filled(outline | inside[labels])
 
 
 def _trimmed(rough: np.ndarray, difference: np.ndarray, texture: np.ndarray, quiet: np.ndarray) -> np.ndarray:
     """The subject without the margin that smoothing gave it. Its edge is where the difference has half risen."""
     size = blur(np.sqrt(grey(difference * difference)), 0.6)
     differs = _score(size, texture, quiet, 0.35 * cv2.dilate(size, np.ones((5, 5), np.uint8))) > 2
-    return _filled(_closed(rough & differs, 2) | shrink(rough, 6))
+    return filled(_closed(rough & differs, 2) | shrink(rough, 6))
 
 
 def _gain(

@@ -12,6 +12,7 @@ from .pixels import grey, mix, ramp, reframe, size_of, spread, stretch
 from .window import Crop, Window
 
 SOFTNESS = 0.3  # the outer share of the reach over which a change fades out
+TRANSPARENT_NOTE = "The scene keeps its alpha, and part of the subject lies where it is transparent."
 BLACK = 0.005  # gains act on the scene plus this, which keeps them finite on black
 
 
@@ -58,7 +59,10 @@ def compose(
     for variant, crop, layers in changes:
         index = variant * len(window.scenes) + crop.scene
         _lay(crop, layers, softness, image[index, ..., :3], matte[index], shadow[index])
-    return Composite(torch.from_numpy(image), torch.from_numpy(matte), torch.from_numpy(shadow))
+    hidden = image.shape[3] == 4 and bool((image[..., 3][matte > 0.5] < 0.5).any())
+    return Composite(
+        torch.from_numpy(image), torch.from_numpy(matte), torch.from_numpy(shadow), notes=(TRANSPARENT_NOTE,) * hidden
+    )
 
 
 def _lay(crop: Crop, layers: Layers, softness: float, image: np.ndarray, matte: np.ndarray, shadow: np.ndarray) -> None:

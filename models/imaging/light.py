@@ -61,7 +61,8 @@ def read_light(scene: np.ndarray, box: Box) -> Light:
     brightness = grey(near)
     left, right = (float(half.mean()) for half in np.array_split(np.repeat(brightness, 2, axis=1), 2, axis=1))
     # A plain backdrop has no blacks to read haze from, and being grey does not make it a black-and-white photo.
-    varied = grey(whole).std() > 0.1
+    contrast = float(grey(whole).std())
+    varied = contrast > np.clip(0.25 * whole.mean(), 0.01, 0.1)
     black = np.quantile(whole, 0.005, axis=(0, 1)).astype(np.float32)
     return Light(
         tint=tint / float(grey(tint[None, None])[0, 0]) / max(1, float(tint.max())) ** 0.5,
@@ -69,5 +70,5 @@ def read_light(scene: np.ndarray, box: Box) -> Light:
         highlight=0.4 * highlight_of(whole) + 0.3 * highlight_of(near) + 0.3 * highlight_of(close) if varied else 0.9,
         black=HAZE * black * (varied and black.max() < 0.2),
         side=float(np.clip(4 * (right - left) / (right + left + 0.05), -1, 1)),
-        monochrome=bool(varied and np.ptp(whole, axis=2).max() < 0.02),
+        monochrome=bool(contrast > 0.1 and np.ptp(whole, axis=2).max() < 0.02),
     )

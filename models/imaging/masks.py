@@ -32,7 +32,8 @@ def box_mask(size: Size, boxes: Sequence[Sequence[Box]]) -> torch.Tensor:
     """B×H×W, from the boxes of each image."""
     masks = np.zeros((len(boxes), size[1], size[0]), np.float32)
     for mask, its_boxes in zip(masks, boxes, strict=True):
-        for box in its_boxes:
+        for box in sorted(its_boxes, key=lambda box: -box.area):
+            mask[box.grown(1).clipped(size).slices] = 0  # boxes that overlap stay separate regions
             mask[box.on_picture(size).slices] = 1
     return torch.from_numpy(masks)
 

@@ -163,3 +163,9 @@ def components(mask: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Labels of a boolean mask's connected parts, 0 elsewhere, and x, y, width, height and area for each label."""
     _, labels, stats, _ = cv2.connectedComponentsWithStats(np.ascontiguousarray(mask).view(np.uint8))
     return labels, stats
+
+
+def filled(mask: np.ndarray) -> np.ndarray:
+    """A boolean mask with the holes that it encloses closed."""
+    labels, _ = components(np.pad(~mask, 1, constant_values=True))
+    return labels[1:-1, 1:-1] != labels[0, 0]

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..errors import InputError
 from .box import Box, Size
-from .pixels import components, cut, size_of, stretch, to_float
+from .pixels import components, cut, filled, size_of, stretch, to_float
 from .tensors import check_aspect
 
 MAX_REGIONS = 32
@@ -66,7 +66,7 @@ def find_regions(mask: np.ndarray, scene: Size) -> list[Region]:
 
     regions = []
     for box, members in groups:
-        shape = np.logical_or.reduce([labels[box.slices] == label for label in members])
+        shape = filled(np.logical_or.reduce([labels[box.slices] == label for label in members]))  # a circled spot
         placed = box.moved(bounds.x, bounds.y).rescaled(size_of(mask), scene).clipped(scene)
         if placed.size != box.size:
             cover = stretch(shape.view(np.uint8) * np.uint8(255), placed.size)

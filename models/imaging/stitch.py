@@ -13,7 +13,8 @@ from .change import everything, find_change
 from .composite import SOFTNESS, Composite, Layers, compose
 from .keeping import relit
 from .layer import Layer
-from .pixels import locate, reframe, size_of, spread
+from .mark import left_over
+from .pixels import locate, reframe, size_of, spread, stretch
 from .tensors import check_aspect, colour_batch
 from .window import Crop, Window
 
@@ -49,7 +50,8 @@ def stitch(window: Window, generated: torch.Tensor, *, softness: float = SOFTNES
             for cutout in crop.kept:
                 yield variant, crop, Layers(None, relit(cutout, crop.frame, aligned))
 
-    return replace(compose(window, changes(), variants, softness), notes=tuple(notes))
+    composite = compose(window, changes(), variants, softness)
+    return replace(composite, notes=(*notes, *composite.notes))
 
 
 def _recover(crop: Crop, aligned: Alignment) -> tuple[Layers, str | None]:
@@ -57,7 +59,12 @@ def _recover(crop: Crop, aligned: Alignment) -> tuple[Layers, str | None]:
     work = Box.around(aligned.depth > 0).grown(8).clipped(aligned.size)
     compared = work & aligned.seen if (work & aligned.seen).area else work
     depth = aligned.depth[compared.slices]
-    change = everything(depth) if aligned.cast.redrawn else find_change(*aligned.pair(compared), depth)
+    original, sampled = aligned.pair(compared)
+    if crop.mark is not None:
+        line = left_over(stretch(crop.mark.astype(np.float32), aligned.size)[compared.slices], original, sampled)
+        sampled[line] = original[line]
+    whole_reach = crop.depth(crop.frame, aligned.size)[compared.slices]
+    change = everything(whole_reach) if aligned.cast.redrawn else find_change(original, sampled, depth)
 
     # Where the drift pushed the window's edge out of view, the nearest change continues.
     gain, matte, fringe = (

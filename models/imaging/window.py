@@ -1,7 +1,7 @@
 """The window: the part of the scene around the placement, at the size that a model likes."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, reduce
 from math import sqrt
 
 import numpy as np
@@ -10,7 +10,18 @@ import torch
 from ..errors import InputError
 from .box import Box, Size
 from .layer import Layer
-from .pixels import capped, cut, distance_to, grow, locate, ramp, reframe, resize, size_of, size_with_area, stretch
+from .pixels import (
+    cut,
+    grow,
+    locate,
+    ramp,
+    reframe,
+    resize,
+    size_of,
+    size_with_area,
+    stretch,
+    to_plane,
+)
 from .regions import Region, find_regions
 from .tensors import batch_length, check_aspect, image_batch, is_placeholder, mask_batch
 
@@ -20,7 +31,6 @@ REACH = 0.5  # in placement sizes: room for a shadow half as long as the subject
 CONTEXT = 0.12  # scene beyond the reach, in reach sizes: the model reads the light there, and Stitch the drift
 MIN_FRAME = 256  # scene pixels: a model shown less of the scene sees only blur
 STEP = 16  # FLUX.2's latent cell, and a multiple of the other families'
-FIELD_SIDE = 384  # the reach is smooth, so it is worked out at this size and scaled
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,6 +43,7 @@ class Crop:
     reach: float
     protect: np.ndarray | None  # the whole scene's, at any size
     kept: tuple[Layer, ...] = ()  # pasted subjects, which Stitch puts back whole under the light that the model gave
+    mark: np.ndarray | None = None  # window pixels on which the model was shown a line that must not come back
 
     @cached_property
     def bounds(self) -> Box:
@@ -44,19 +55,18 @@ class Crop:
         return np.maximum.reduce([region.drawn(frame, size) for region in self.regions])
 
     def depth(self, frame: Box, size: Size) -> np.ndarray:
-        """How deep each pixel lies in the reach: 1 on the placement, 0 at the reach's edge, negative beyond."""
-        return reframe(self._depth, self.frame, frame, size)
+        """How deep each pixel lies in the reach: 1 in a region's box, 0 at the reach's edge, negative beyond.
 
-    @cached_property
-    def _depth(self) -> np.ndarray:
-        size = capped(self.frame.size, FIELD_SIDE)
-        pixel = self.frame.width / size[0]
-        # Any cover counts, so that a region is still seen where scaling made it thinner than a pixel.
-        depths = [
-            1 - distance_to(region.drawn(self.frame, size) > 0) * (pixel / region.margin(self.reach))
-            for region in self.regions
-        ]
-        return np.maximum.reduce(depths).clip(-1, 1)
+        It counts from the box, not from what was painted, since a subject fills the box.
+        """
+        plane, depths = to_plane(frame, size), []
+        x, y = (plane[axis, 2] + plane[axis, axis] * np.arange(size[axis], dtype=np.float32) for axis in (0, 1))
+        for region in self.regions:
+            left, top, right, bottom = region.box.edges
+            across, down = np.maximum(left - x, x - right).clip(0), np.maximum(top - y, y - bottom).clip(0)
+            distance = np.sqrt(across.astype(np.float32) ** 2 + down.astype(np.float32)[:, None] ** 2)
+            depths.append(1 - distance / np.float32(region.margin(self.reach)))
+        return reduce(np.maximum, depths)
 
     def exposed(self, box: Box, scene: Size) -> np.ndarray:
         """For each scene pixel in `box`, 0 under the protect mask and 1 clear of it."""

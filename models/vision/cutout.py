@@ -9,7 +9,8 @@ import torch
 from ..errors import InputError
 from ..imaging.box import Box, Size
 from ..imaging.light import highlight_of, sampled
-from ..imaging.pixels import capped, reframe, resize, size_of, stretch, to_float
+from ..imaging.pixels import capped, components, reframe, resize, size_of, stretch, to_float
+from ..imaging.regions import SPECK
 from .matting import own_colours, soften
 from .networks import GRID, Networks
 from .outline import Proposals, best_fit, best_in_box, box_prompt, likely_box, prompts_for, propose, tidied
@@ -60,7 +61,7 @@ def make_subject(
 
     views = []
     for index, reference in enumerate(references):
-        views.append(_view(reference, outlines.get(index)))
+        views.append(_view(reference, outlines[index] if reference.matte is None else reference.matte))
         advance()
     return Subject(tuple(views), name.strip())
 
@@ -126,35 +127,40 @@ def _in_box(networks: Networks, image: np.ndarray, box: Box) -> _Outline:
     return _Outline(tidied(best_in_box(proposals, inside, frame.size)), frame)
 
 
-def _view(reference: Reference, outline: _Outline | None) -> View:
-    photo = size_of(reference.image)
-    if reference.matte is not None:
-        found = Box.around(reference.matte > reference.matte.max() / 50)
-    else:
-        found = outline.bounds if outline else Box(0, 0, 0, 0)
+def _view(reference: Reference, source: _Outline | np.ndarray) -> View:
+    """`source` is an outline that was found, or a matte that was given."""
+    photo, was_found = size_of(reference.image), isinstance(source, _Outline)
+    found = source.bounds if isinstance(source, _Outline) else _bounds(source)
     if not found.area:
         raise InputError(f"No subject was found in {reference.label}. Mark it with a box, or give the photo a mask.")
 
     box = found.grown(max(found.size) / 30 + 4).clipped(photo)
     size = capped(box.size, MAX_VIEW_SIDE)
     image = to_float(resize(np.ascontiguousarray(reference.image[box.slices]), size))
-    if outline:
-        cell = max(outline.frame.size) / 256 * size[0] / box.width
-        matte = soften(image, outline.over(box, size), doubt=cell)
+    if isinstance(source, _Outline):
+        cell = max(source.frame.size) / 256 * size[0] / box.width
+        matte = soften(image, source.over(box, size), doubt=cell)
     else:
-        assert reference.matte is not None
-        matte = to_float(stretch(np.ascontiguousarray(reference.matte[box.slices]), size))
-    image = own_colours(image, matte, slack=0.3 if outline else 0)
+        matte = to_float(stretch(np.ascontiguousarray(source[box.slices]), size))
+    image = own_colours(image, matte, slack=0.3 if was_found else 0)
 
-    tight = Box.around(matte > matte.max() / 50)
+    tight = _bounds(matte)
     place = tight.rescaled(size, box.size).moved(box.x, box.y).clipped(photo)
     image, matte = image[tight.slices].copy(), matte[tight.slices].copy()
     sides = matte[:, :2].max(1), matte[:2].max(0), matte[:, -2:].max(1), matte[-2:].max(0)
     gaps = place.x, place.y, photo[0] - place.right, photo[1] - place.bottom
     cut_off = sum(float(side.sum()) for side, gap in zip(sides, gaps, strict=True) if gap <= 2)
     # A cut-out that came with its matte may have no photo around it to read the exposure from.
-    highlight = highlight_of(to_float(sampled(reference.image))) if outline else 1
+    highlight = highlight_of(to_float(sampled(reference.image))) if was_found else 1
     return View(image, matte, place, cut_off / (2 * sum(tight.size)), highlight)
+
+
+def _bounds(matte: np.ndarray) -> Box:
+    """A matte's bounds, without the faint specks that background removers and erasers leave."""
+    visible = matte > matte.max() / 50
+    labels, stats = components(visible)
+    mass = np.bincount(labels[visible], matte[visible], len(stats))
+    return Box.union(Box(*part[:4]) for part in stats[1:][mass[1:] >= SPECK * mass.max()].tolist() or [[0] * 4])
 
 
 def _whole(image: np.ndarray) -> Box:

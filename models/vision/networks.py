@@ -98,6 +98,6 @@ class Networks:
         if self.device.type == "cuda":
             native = torch.cuda.get_device_capability(self.device)[0] >= 8
         else:
-            native = self.device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
+            native = self.device.type == "cpu" and getattr(torch.cpu, "_is_avx512_bf16_supported", bool)()
         with torch.no_grad(), torch.autocast(self.device.type if native else "cpu", torch.bfloat16, enabled=native):
             yield

@@ -9,6 +9,7 @@ from torch.nn.functional import adaptive_avg_pool2d
 from ..imaging.box import Box, Size
 from ..imaging.pixels import components, distance_to, grow, shrink, size_of, stretch
 from .networks import CORNERS, GRID, Networks, Prompt
+from .sharing import nearest
 
 POINTS = 4
 KINSHIP = -0.15  # on the DreamBooth photos, bodies and straps score above −0.11; props and reflections below −0.29
@@ -72,7 +73,13 @@ def best_fit(proposals: Proposals, likelihood: torch.Tensor, features: torch.Ten
     best = int((fit(covers) * proposals.quality).argmax())
     best = _whole(proposals.quality, covers.flatten(1), best, features)
     logits, cover = proposals.logits[best], covers[best]
-    joined = fit(torch.maximum(covers, cover)) * (proposals.quality > 0.7)
+    # What is joined must be held by the thing, or be more of the same, like a second lens. A prop beside it is neither.
+    held = torch.zeros(GRID, GRID)
+    held[Box.around(cover.numpy() > 0).slices] = 1
+    belongs = torch.maximum(held, (_likeness(features, cover.flatten() >= cover.max() / 2) > 0.7).view(GRID, GRID))
+    added = (covers - cover).clamp(min=0)
+    fitting = ((added * belongs).sum((1, 2)) > 0.6 * added.sum((1, 2))) & (proposals.quality > 0.7)
+    joined = fit(torch.maximum(covers, cover)) * fitting
     if joined.max() > fit(cover) + 0.05:
         logits = torch.maximum(logits, proposals.logits[joined.argmax()])
     return _with_thin_parts(proposals, logits, likelihood)
@@ -83,8 +90,8 @@ def _whole(quality: torch.Tensor, covers: torch.Tensor, part: int, features: tor
 
     What it adds must look about as much like the part as like the background, which a hand or a prop does not.
     """
-    similarity, inside = features @ features.T, covers[part]
-    like_part = similarity.masked_fill(inside < inside.max() / 2, 0).topk(3).values.mean(1)
+    inside = covers[part]
+    like_part = _likeness(features, inside >= inside.max() / 2)
     best, highest = part, KINSHIP
     for index, cover in enumerate(covers):
         added, lost = (cover - inside).clamp(min=0), (inside - cover).clamp(min=0)
@@ -94,12 +101,16 @@ def _whole(quality: torch.Tensor, covers: torch.Tensor, part: int, features: tor
             and added.sum() > (0.04 if surer else 0.15) * inside.sum()
             and lost.sum() < 0.1 * inside.sum()
         ):
-            like_rest = similarity.masked_fill(cover > 0.1, 0).topk(3).values.mean(1)
+            like_rest = _likeness(features, cover <= 0.1)
             kinship = float((like_part - like_rest) @ added / added.sum())
             score = kinship + float(quality[index] - quality[part])
             if kinship > KINSHIP and score > highest:
                 best, highest = index, score
     return best
+
+
+def _likeness(features: torch.Tensor, among: torch.Tensor) -> torch.Tensor:
+    return nearest(features @ features.T, among)
 
 
 def _with_thin_parts(proposals: Proposals, logits: torch.Tensor, likelihood: torch.Tensor) -> torch.Tensor:

@@ -3,16 +3,19 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Literal
 
 import numpy as np
 
 from ..errors import InputError
 from ..imaging.box import Box
-from ..imaging.pixels import capped, size_of, split_alpha, stretch, to_float
+from ..imaging.pixels import size_of, split_alpha, stretch, to_float
 from ..imaging.reading import list_photos, read_photo
 from ..imaging.tensors import check_aspect
 
 MAX_REFERENCES = 48  # recipes use three or four
+
+Marks = Literal["auto", "subject", "background"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,14 +26,16 @@ class Reference:
     box: Box | None = None  # around the subject
 
     @staticmethod
-    def of(label: str, pixels: np.ndarray, mask: np.ndarray | None = None) -> "Reference":
-        """A blank mask or alpha counts as none. A mask may be either way round, and wins over alpha."""
+    def of(label: str, pixels: np.ndarray, mask: np.ndarray | None = None, marks: Marks = "auto") -> "Reference":
+        """A blank mask or alpha counts as none. A mask wins over alpha, and `marks` says what its white is."""
         image, alpha = split_alpha(pixels)
-        if mask is not None and _marks_something(mask):
-            check_aspect(size_of(mask), size_of(image), f"mask of {label}", "photo")
-            mask = stretch(((mask - mask.min()) / (mask.max() - mask.min())), size_of(image))
-            return Reference(label, image, 1 - mask if _is_inverted(mask) else mask)
-        return Reference(label, image, alpha if alpha is not None and _marks_something(alpha) else None)
+        alpha = alpha if alpha is not None and _marks_something(alpha) else None
+        if mask is None or not _marks_something(mask):
+            return Reference(label, image, alpha)
+        check_aspect(size_of(mask), size_of(image), f"mask of {label}", "photo")
+        mask = stretch((mask - mask.min()) / (mask.max() - mask.min()), size_of(image))
+        inverted = _is_inverted(mask, image, alpha) if marks == "auto" else marks == "background"
+        return Reference(label, image, 1 - mask if inverted else mask)
 
 
 def with_boxes(references: Iterable[Reference], boxes: Iterable[tuple[int, Box]]) -> list[Reference]:
@@ -61,9 +66,20 @@ def _marks_something(mask: np.ndarray) -> bool:
     return bool(high - low > 0.25)
 
 
-def _is_inverted(mask: np.ndarray) -> bool:
-    """The background is the side that holds more of the frame than of the picture, the top corners above all."""
-    small = stretch(mask, capped(size_of(mask), 256))
-    frame = np.concatenate([small[0], small[-1], small[:, 0], small[:, -1]]).mean()
-    top_corners = (small[0, 0] + small[0, -1]) / 2
-    return bool((frame + top_corners) / 2 > small.mean())
+def _is_inverted(mask: np.ndarray, image: np.ndarray, alpha: np.ndarray | None) -> bool:
+    """Whether the mask's white is the background."""
+    step = max(mask.shape) // 256 + 1
+    white, colours = mask[::step, ::step] > 0.5, to_float(image[::step, ::step])
+    if alpha is not None:
+        return bool((white != (to_float(alpha[::step, ::step]) > 0.5)).mean() > 0.5)
+    frame = np.concatenate([white[0], white[-1], white[:, 0], white[:, -1]]).mean()
+
+    def is_void(side: np.ndarray, share_of_frame: float) -> bool:
+        """Pure black or white out to the frame: what a cut-out's file holds where it is transparent."""
+        own = colours[side]
+        return share_of_frame > 0.05 and max((own.max(1) < 0.01).mean(), (own.min(1) > 0.99).mean()) > 0.95
+
+    if (void := is_void(white, frame)) != is_void(~white, 1 - frame):
+        return bool(void)
+    # In a photo the background holds more of the frame than of the picture, the top corners above all.
+    return bool((frame + white[0, [0, -1]].mean()) / 2 > white.mean())

@@ -46,6 +46,11 @@ def relearn(
     return maps
 
 
+def nearest(similarity: torch.Tensor, among: torch.Tensor) -> torch.Tensor:
+    """Each row's mean similarity to its three best matches among the columns that are set."""
+    return similarity.masked_fill(~among, 0).topk(3).values.mean(1)
+
+
 def _unlike_border(patches: torch.Tensor) -> torch.Tensor:
     """A photographed thing is unlike what lies along the frame. The bottom counts least: things stand on it."""
     grid = patches.view(GRID, GRID, -1)
@@ -69,10 +74,7 @@ def _shared(
     for other in others[:PEERS]:
         similarity = features[index] @ features[other].T
         inside = guesses[other] > guesses[other].max() / 2
-        near_subject, near_rest = (
-            similarity.masked_fill(~part, 0).topk(3).values.mean(1) for part in (inside, ~inside)
-        )
-        margins.append(near_subject - near_rest / 2)
+        margins.append(nearest(similarity, inside) - nearest(similarity, ~inside) / 2)
     shared = _normalised(torch.stack(margins).mean(0))
     return shared if given else _normalised(shared * (0.3 + unusual))
 

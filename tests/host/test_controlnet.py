@@ -44,7 +44,7 @@ def test_a_marked_hint_acts_where_its_mark_lies_in_the_window(host, case):
     expected = MARK.within(frame).rescaled(frame.size, plan.size).moved(target.x, target.y)
     effect = (marked - blank).norm(dim=2)
     row, column = divmod(int(effect.argmax()), effect.shape[1])
-    assert (Box(column * cell, row * cell, cell, cell) & expected).area
+    assert (Box(column * cell, row * cell, cell, cell) & expected.grown(cell / 2)).area  # convolutions spread it
     assert marked[target.rescaled((cell, cell), (1, 1)).slices].count_nonzero() == marked.count_nonzero()
 
 

@@ -6,7 +6,7 @@ import numpy as np
 import torch
 
 from ...imaging.box import Size
-from ...imaging.pixels import grow
+from ...imaging.mark import marked
 from ...imaging.window import STEP, Window
 from ...vision.subject import Subject, View
 from ..plan import Plan, Request
@@ -17,7 +17,6 @@ from .views import on_white, size_for
 MEGAPIXEL = 1024 * 1024
 # Attention costs the square of all pixels together. Several views repeat much of each other, so they get fewer.
 ONE_VIEW, SEVERAL_VIEWS = 1.0, 0.75
-MARK = (1.0, 0.0, 0.0)
 QWEN_IMAGES = 3  # the most that its text encoder is given
 
 KEEP = (
@@ -39,7 +38,7 @@ def insertion(preset: Preset, subject: Subject, window: Window, request: Request
     keep = request.pose == "keep"
     first = subject.view_for(window.crops[0].regions[0].box.size, request.view) if keep or request.view else None
     views = subject.most_different(_count(preset, request, others=1), first)
-    image = pasted_window(window, subject, request.view) if keep else _marked(window)
+    for_stitch, image = (window, pasted_window(window, subject, request.view)) if keep else marked(window)
     if preset.form == "joined":
         column = _column(views, request, window.size[1]).expand(len(image), -1, -1, -1)
         references: tuple[torch.Tensor, ...] = (torch.cat([image, column], dim=2),)
@@ -56,7 +55,7 @@ def insertion(preset: Preset, subject: Subject, window: Window, request: Request
     )
     prompt = request.text(instruction + JOINED * (preset.form == "joined"))
     bare = Plan("insertion", window.size, len(window.crops), prompt, (window.image,))
-    return replace(bare, references=references, bare=bare)
+    return replace(bare, references=references, bare=bare, window=for_stitch)
 
 
 def generation(preset: Preset, subject: Subject, size: Size, request: Request) -> Plan:
@@ -86,15 +85,6 @@ def _column(views: list[View], request: Request, height: int) -> torch.Tensor:
     widest = max(row * view.matte.shape[1] / view.matte.shape[0] for row, view in zip(rows, views, strict=True))
     width = max(round(min(_budget(views, request) / height, widest) / STEP), 2) * STEP
     return torch.cat([on_white(view, (width, row)) for row, view in zip(rows, views, strict=True)], dim=1)
-
-
-def _marked(window: Window) -> torch.Tensor:
-    """The window with a line along the inside of the placement's edge. The scene stays visible within it."""
-    image, width = window.image.numpy().copy(), max(2, round(max(window.size) / 256))
-    for one, placement in zip(image, window.mask.numpy() > 0.5, strict=True):
-        beyond = np.pad(~placement, 1, constant_values=True)
-        one[placement & grow(beyond, width)[1:-1, 1:-1]] = MARK
-    return torch.from_numpy(image)
 
 
 def _images(preset: Preset, first: int, count: int) -> str:

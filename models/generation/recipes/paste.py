@@ -14,6 +14,8 @@ from ...imaging.standing import scaled, shadow_layer, stood_in, subject_layer
 from ...imaging.window import Crop, Window
 from ...vision.subject import Subject
 
+NARROW_NOTE = "The placement is far flatter or narrower than the subject, which came out small. Mark its whole height."
+
 
 def paste(window: Window, subject: Subject, *, view: int = 0, match_light: float = 1, shadow: float = 1) -> Composite:
     """The subject in each region of the window, at the scene's own resolution."""
@@ -22,7 +24,11 @@ def paste(window: Window, subject: Subject, *, view: int = 0, match_light: float
         for crop in window.crops
         for layers in _layers(window, crop, subject, view, match_light, shadow)
     )
-    return compose(window, changes)
+    composite = compose(window, changes)
+    boxes = [region.box for crop in window.crops for region in crop.regions]
+    if any(stood_in(box, size_of(subject.view_for(box.size, view).matte)).area < 0.1 * box.area for box in boxes):
+        return replace(composite, notes=(*composite.notes, NARROW_NOTE))
+    return composite
 
 
 def pasted_window(window: Window, subject: Subject, view: int = 0, shadow: float = 0) -> torch.Tensor:
