@@ -5,9 +5,10 @@ from typing import Any
 
 import nodes
 from comfy_api.latest import io
-from comfy_execution.graph_utils import GraphBuilder, is_link
+from comfy_execution.graph_utils import GraphBuilder
 
 from .feedback import notes_ui
+from .graph import links_of, upstream
 
 
 class Expansion:
@@ -16,13 +17,8 @@ class Expansion:
         self.graph = GraphBuilder()
         # ComfyUI caches a stage by where its inputs come from, and cannot when it is handed bare tensors. A link
         # that may carry a list is the exception: this node then runs once an item, and must pass on that item alone.
-        wired = hidden.dynprompt.get_node(hidden.unique_id)["inputs"]
-        self.inputs = {
-            name: wired[name]
-            if is_link(wired.get(name)) and not _may_be_list(hidden.dynprompt, wired[name][0])
-            else value
-            for name, value in inputs.items()
-        }
+        single = {name: link for name, link in links_of(hidden).items() if not _may_be_list(hidden, link[0])}
+        self.inputs = {name: single.get(name, value) for name, value in inputs.items()}
 
     def add(self, node: type[io.ComfyNode], **inputs: Any) -> list[Any]:
         """One of our nodes, given `inputs` and whichever others it shares by name with the node that expands."""
@@ -39,15 +35,9 @@ class Expansion:
         return io.NodeOutput(*outputs, ui=notes_ui(notes), expand=self.graph.finalize())
 
 
-def _may_be_list(prompt: Any, start: str) -> bool:
-    waiting, seen = [start], {start}
-    while waiting:
-        node = prompt.get_node(waiting.pop())
-        definition = nodes.NODE_CLASS_MAPPINGS[node["class_type"]]
-        if any(getattr(definition, "OUTPUT_IS_LIST", None) or ()):
-            return True
-        if not getattr(definition, "INPUT_IS_LIST", False):
-            sources = {value[0] for value in node["inputs"].values() if is_link(value)} - seen
-            waiting += sources
-            seen |= sources
-    return False
+def _may_be_list(hidden: Any, start: str) -> bool:
+    def setting(node_id: str, name: str) -> Any:
+        return getattr(nodes.NODE_CLASS_MAPPINGS[hidden.dynprompt.get_node(node_id)["class_type"]], name, None)
+
+    sources = upstream(hidden, start, beyond=lambda node_id: not setting(node_id, "INPUT_IS_LIST"))
+    return any(any(setting(node_id, "OUTPUT_IS_LIST") or ()) for node_id in sources)

@@ -1,7 +1,5 @@
 """Load References, Subject From Images and Preview Subject."""
 
-import re
-from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -11,31 +9,24 @@ import torch
 from comfy_api.latest import io, ui
 
 from ..models.errors import InputError
-from ..models.imaging.box import Box
 from ..models.imaging.pixels import to_float
 from ..models.imaging.reading import list_photos
 from ..models.imaging.tensors import batch_length, image_batch, mask_batch
 from ..models.vision import Networks, Reference, Subject, make_subject, read_references
 from ..models.vision.references import MAX_REFERENCES, check_count, with_boxes
-from .boxes import boxes_by_image
 from .feedback import progress_bar
 from .folders import confined, model_folders, photo_path
-from .sockets import SubjectType, schema, subject_input
+from .slots import by_number, growing, image_slots, numbered_boxes
+from .sockets import IN_GRAPH, SubjectType, schema, subject_input
 
-SLOTS = 16
 NETWORK_MEMORY = 1536 * 2**20  # DINOv2 and SAM with their activations
-
-
-def _growing(name: str, template: io.Input, least: int) -> io.Input:
-    names = [f"{template.id}_{number}" for number in range(1, SLOTS + 1)]
-    return io.Autogrow.Input(name, io.Autogrow.TemplateNames(template, names, min=least), optional=not least)
 
 
 def _common_inputs() -> list[io.Input]:
     box = io.BoundingBox.Input("box", socketless=False, tooltip="Corrects a wrong pick: a box around the subject.")
     return [
         io.String.Input("name", default="", optional=True, tooltip="What it is, for the prompt: 'red backpack'."),
-        _growing("boxes", box, 0),
+        growing("boxes", box, 0),
         io.String.Input(
             "box_photos",
             default="",
@@ -81,7 +72,8 @@ class LoadReferences(io.ComfyNode):
 
     @classmethod
     def execute(cls, photos: str, name: str = "", boxes: Any = None, box_photos: str = "") -> io.NodeOutput:
-        return io.NodeOutput(_subject(read_references(_files(photos)), name, boxes or {}, box_photos))
+        corrections = numbered_boxes(by_number(boxes), box_photos, {})
+        return io.NodeOutput(_subject(with_boxes(read_references(_files(photos)), corrections), name))
 
 
 class SubjectFromImages(io.ComfyNode):
@@ -92,8 +84,12 @@ class SubjectFromImages(io.ComfyNode):
             "subject",
             "Makes a subject from images in the graph. A mask or alpha is used if there is one, either way round.",
             inputs=[
-                _growing("images", io.Image.Input("image", tooltip="A photo of the subject, or a batch or list."), 1),
-                _growing("masks", io.Mask.Input("mask", tooltip="For the image of the same number."), 0),
+                growing("images", io.Image.Input("image", tooltip="A photo of the subject, or a batch or list."), 1),
+                growing(
+                    "masks",
+                    io.Mask.Input("mask", tooltip="For the image that it was made from, or else that of its number."),
+                    0,
+                ),
                 *_common_inputs(),
                 io.Combo.Input(
                     "white_is",
@@ -105,6 +101,7 @@ class SubjectFromImages(io.ComfyNode):
                 ),
             ],
             outputs=[_subject_output()],
+            hidden=IN_GRAPH,
             is_input_list=True,  # or a list of photos would make as many subjects
         )
 
@@ -120,28 +117,28 @@ class SubjectFromImages(io.ComfyNode):
     ) -> io.NodeOutput:
         pictures = {
             slot: [one for batch in batches for one in image_batch(batch, f"image_{slot}")]
-            for slot, batches in _slots(images)
+            for slot, batches in by_number(images).items()
         }
-        mattes = {
-            slot: [one for batch in batches for one in mask_batch(batch, f"mask_{slot}")]
-            for slot, batches in _slots(masks)
-        }
-        for slot in mattes.keys() - pictures.keys():
-            raise InputError(
-                f"mask_{slot} is connected, but image_{slot} is not. A mask goes with the image of its number."
-            )
         check_count(sum(map(len, pictures.values())))
+        mattes: dict[int, list[np.ndarray | None]] = {}
+        for slot, image in image_slots(cls.hidden, "masks").items():
+            if image not in pictures:
+                raise InputError(f"mask_{slot} is connected, but image_{slot} is not. Each mask needs its image.")
+            mattes[image] = [one for batch in by_number(masks)[slot] for one in mask_batch(batch, f"mask_{slot}")]
 
-        references = []
+        references: list[Reference] = []
+        first_photos = {}
         for slot, group in pictures.items():
-            own: list[np.ndarray | None] = [*mattes.get(slot, [])] or [None]
+            own, first_photos[slot] = mattes.get(slot, [None]), len(references) + 1
             if batch_length(images=len(group), masks=len(own)) > len(group):
-                raise InputError(f"mask_{slot} holds {len(own)} masks for one image. Give one mask an image.")
+                raise InputError(f"There are {len(own)} masks for image_{slot}, which is one image. Give one.")
             references += [
-                Reference.of(f"image_{slot}", one, own[n % len(own)], white_is[0]) for n, one in enumerate(group)
+                Reference.of(f"image_{slot}", one, own[index % len(own)], white_is[0])
+                for index, one in enumerate(group)
             ]
-        first_boxes = {key: values[0] for key, values in (boxes or {}).items()}
-        return io.NodeOutput(_subject(references, name[0], first_boxes, box_photos[0]))
+        known = {slot: first_photos.get(image, image) for slot, image in image_slots(cls.hidden, "boxes").items()}
+        given = {slot: values[0] for slot, values in by_number(boxes).items()}
+        return io.NodeOutput(_subject(with_boxes(references, numbered_boxes(given, box_photos[0], known)), name[0]))
 
 
 class PreviewSubject(io.ComfyNode):
@@ -177,31 +174,8 @@ def _files(photos: str) -> list[Path]:
     return [confined(file) for file in list_photos(map(photo_path, names))]
 
 
-def _slots(growing: dict[str, Any] | None) -> Iterable[tuple[int, Any]]:
-    """The connected inputs of a growing group, by number."""
-    return sorted(
-        ((int(key.rsplit("_", 1)[1]), value) for key, value in (growing or {}).items()), key=lambda item: item[0]
-    )
-
-
-def _subject(references: list[Reference], name: str, boxes: dict[str, Any], box_photos: str) -> Subject:
-    references = with_boxes(references, _numbered_boxes(boxes, box_photos))
+def _subject(references: list[Reference], name: str) -> Subject:
     device = comfy.model_management.get_torch_device()
     if any(reference.matte is None for reference in references):
         comfy.model_management.free_memory(NETWORK_MEMORY, device)
     return make_subject(references, name, Networks(model_folders(), device), progress_bar())
-
-
-def _numbered_boxes(boxes: dict[str, Any], box_photos: str) -> list[tuple[int, Box]]:
-    """Each box with its photo. A detector's lists for a batch run on over the following photos, best box first."""
-    slots, numbers = list(_slots(boxes)), [int(number) for number in re.findall(r"\d{1,6}", box_photos)]
-    if slots and numbers and len(numbers) != len(slots):
-        raise InputError(
-            f"box_photos names {len(numbers)} photos for {len(slots)} boxes. Give one number for each box."
-        )
-    return [
-        ((numbers[index] if numbers else slot) + offset, found[0])
-        for index, (slot, value) in enumerate(slots)
-        for offset, found in enumerate(boxes_by_image(value))
-        if found
-    ]

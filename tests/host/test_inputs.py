@@ -73,6 +73,15 @@ def test_load_images_inverted_mask_and_a_removers_plain_one_give_the_same_matte(
     assert first[0, 48, 48] == 1 and first[0, 0, 0] == 0
 
 
+def test_a_mask_goes_to_the_image_that_it_was_made_from(host):
+    save_ball(host.input / "wide.png", (200, 100))
+    graph = Graph()
+    photo = graph.add("LoadImage", image="wide.png")
+    inputs = {"images__image_1": host.give(graph, batch(ball())), "images__image_2": photo[0]}
+    subject = graph.add("SceneMateSubjectFromImages", masks__mask_1=graph.add("InvertMask", mask=photo[1])[0], **inputs)
+    assert [round(matte.shape[2] / matte.shape[1]) for matte in mattes(host, graph, subject[0])] == [1, 2]
+
+
 def test_a_list_of_images_makes_one_subject(host):
     graph = Graph()
     images = graph.add("RebatchImages", images=host.give(graph, batch(ball()).repeat(3, 1, 1, 1)), batch_size=1)
@@ -88,8 +97,10 @@ def test_a_box_picks_the_subject_in_the_photo_that_it_is_for(host, networks):
     image = host.give(graph, batch(photo))
     box = graph.add("SceneMateBoxMask", image=image, box={"x": 225, "y": 12, "width": 70, "height": 136})
     inputs = {"images__image_1": host.give(graph, batch(ball())), "images__image_2": image, "boxes__box_1": box[1]}
-    _, picked = mattes(host, graph, graph.add("SceneMateSubjectFromImages", box_photos="2", **inputs)[0])
+    _, picked = mattes(host, graph, graph.add("SceneMateSubjectFromImages", **inputs)[0])
     assert abs(picked.shape[2] - 66) <= 4 and abs(picked.shape[1] - 130) <= 4
+    misplaced = graph.add("SceneMateSubjectFromImages", box_photos="3", **inputs)
+    assert "A box is for photo 3" in host.error(graph, misplaced[0])
 
 
 def test_box_mask_takes_a_typed_box_or_a_detectors_lists(host):

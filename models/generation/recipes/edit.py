@@ -1,12 +1,14 @@
 """`edit`: for models that take an instruction and several images. The window comes first, then the views."""
 
 from dataclasses import replace
+from math import ceil
 
-import numpy as np
 import torch
 
-from ...imaging.box import Size
+from ...imaging.box import Box, Size
 from ...imaging.mark import marked
+from ...imaging.pixels import size_of
+from ...imaging.standing import stood_in
 from ...imaging.window import STEP, Window
 from ...vision.subject import Subject, View
 from ..plan import Plan, Request
@@ -40,8 +42,8 @@ def insertion(preset: Preset, subject: Subject, window: Window, request: Request
     views = subject.most_different(_count(preset, request, others=1), first)
     for_stitch, image = (window, pasted_window(window, subject, request.view)) if keep else marked(window)
     if preset.form == "joined":
-        column = _column(views, request, window.size[1]).expand(len(image), -1, -1, -1)
-        references: tuple[torch.Tensor, ...] = (torch.cat([image, column], dim=2),)
+        panel = _panel(views, request, window.size[1]).expand(len(image), -1, -1, -1)
+        references: tuple[torch.Tensor, ...] = (torch.cat([image, panel], dim=2),)
         scene, shown = "the photo on the left", "the white panel on the right"
     else:
         references = image, *_pictures(views, request)
@@ -63,7 +65,7 @@ def generation(preset: Preset, subject: Subject, size: Size, request: Request) -
     shown = "the image" if joined else _images(preset, 1, len(views))
     bare = Plan("subject", size, 1, request.text(GENERATE.format(name=subject.name or "subject", views=shown)))
     return replace(
-        bare, references=(_column(views, request, size[1]),) if joined else _pictures(views, request), bare=bare
+        bare, references=(_panel(views, request, size[1]),) if joined else _pictures(views, request), bare=bare
     )
 
 
@@ -79,12 +81,26 @@ def _pictures(views: list[View], request: Request) -> tuple[torch.Tensor, ...]:
     return tuple(on_white(view, size_for(view, _budget(views, request) / len(views))) for view in views)
 
 
-def _column(views: list[View], request: Request, height: int) -> torch.Tensor:
-    """The views under each other. Kontext takes one image, and beside this the window keeps its own coordinates."""
-    rows = np.diff(np.linspace(0, height, len(views) + 1).round().astype(int)).tolist()
-    widest = max(row * view.matte.shape[1] / view.matte.shape[0] for row, view in zip(rows, views, strict=True))
-    width = max(round(min(_budget(views, request) / height, widest) / STEP), 2) * STEP
-    return torch.cat([on_white(view, (width, row)) for row, view in zip(rows, views, strict=True)], dim=1)
+def _panel(views: list[View], request: Request, height: int) -> torch.Tensor:
+    """The views on one sheet. Kontext takes one image, and beside this the window keeps its own coordinates."""
+
+    def cell(columns: int) -> Size:
+        """No wider than the budget allows, or than the widest view needs."""
+        row = height // ceil(len(views) / columns)
+        widest = max(row * view.matte.shape[1] / view.matte.shape[0] for view in views)
+        return max(round(min(_budget(views, request) / height / columns, widest) / STEP), 2) * STEP, row
+
+    def smallest_view(columns: int) -> int:
+        return min(stood_in(Box(0, 0, *cell(columns)), size_of(view.matte)).area for view in views)
+
+    columns = max(range(1, len(views) + 1), key=smallest_view)
+    width, row = cell(columns)
+    panel = torch.ones(1, height, columns * width, 3)
+    for index, view in enumerate(views):
+        panel[(0, *Box(index % columns * width, index // columns * row, width, row).slices)] = on_white(
+            view, (width, row)
+        )
+    return panel
 
 
 def _images(preset: Preset, first: int, count: int) -> str:
