@@ -8,6 +8,7 @@ import torch
 
 from .box import Box, Size
 from .layer import Layer
+from .opencv import cv2
 from .pixels import grey, mix, ramp, reframe, size_of, spread, stretch
 from .window import Crop, Window
 
@@ -69,13 +70,14 @@ def _lay(crop: Crop, layers: Layers, softness: float, image: np.ndarray, matte: 
     bounds = crop.bounds.clipped(size_of(image))
 
     def allowed(box: Box) -> np.ndarray:
-        return ramp(crop.depth(box, box.size), 0, max(softness, 1e-3)) * crop.exposed(box, size_of(image))
+        weight = ramp(crop.depth(box, box.size), 0, max(softness, 1e-3))
+        return weight if crop.protect is None else weight * crop.exposed(box, size_of(image))
 
     def write(box: Box, changed: np.ndarray, weight: np.ndarray) -> None:
         # The limits give way to a scene that is itself beyond them, as an HDR one is.
         scene = image[box.slices]
-        np.clip(changed, np.minimum(scene, 0), np.maximum(scene, 1), out=changed)
-        image[box.slices] = mix(scene, changed, weight)
+        low, high = cv2.minMaxLoc(scene.reshape(box.height, -1))[:2]
+        image[box.slices] = mix(scene, changed.clip(min(low, 0), max(high, 1), out=changed), weight)
 
     if layers.gain:
         for box in layers.gain.strips(bounds):
@@ -92,4 +94,6 @@ def _lay(crop: Crop, layers: Layers, softness: float, image: np.ndarray, matte: 
 
 
 def _covered(scene: np.ndarray, subject: np.ndarray) -> np.ndarray:
-    return scene * spread(1 - subject[..., 3].clip(0, 1)) + subject[..., :3]
+    covered = scene * spread(1 - subject[..., 3].clip(0, 1))
+    covered += cv2.cvtColor(subject, cv2.COLOR_RGBA2RGB)
+    return covered

@@ -46,7 +46,21 @@ def find_regions(mask: np.ndarray, scene: Size) -> list[Region]:
     level = peaks.max() / 2
     rows = np.flatnonzero(peaks > level)
     bounds = Box.around(mask[rows[0] : rows[-1] + 1] > level).moved(0, int(rows[0]))
-    labels, stats = components(mask[bounds.slices] > level)
+    regions = []
+    for box, shape in _shapes(mask[bounds.slices] > level):
+        placed = box.moved(bounds.x, bounds.y).rescaled(size_of(mask), scene).clipped(scene)
+        if placed.size != box.size:
+            cover = stretch(shape.view(np.uint8) * np.uint8(255), placed.size)
+            shape = cover > cover.max() // 2
+        regions.append(Region(placed, shape))
+    return sorted(regions, key=lambda region: (region.box.x, region.box.y))
+
+
+def _shapes(marked: np.ndarray) -> list[tuple[Box, np.ndarray]]:
+    """The separate shapes of a boolean mask, with their holes closed, as when a spot was circled."""
+    if marked.all():  # a plain box, which is the usual case and needs no labelling
+        return [(Box(0, 0, *size_of(marked)), marked)]
+    labels, stats = components(marked)
     parts = [int(label) for label in np.flatnonzero(stats[:, 4] >= SPECK * stats[1:, 4].max()) if label]
     if len(parts) > MAX_REGIONS * 8:
         raise _too_many(len(parts))
@@ -63,16 +77,7 @@ def find_regions(mask: np.ndarray, scene: Size) -> list[Region]:
             groups.append((box, [label]))
     if len(groups) > MAX_REGIONS:
         raise _too_many(len(groups))
-
-    regions = []
-    for box, members in groups:
-        shape = filled(np.logical_or.reduce([labels[box.slices] == label for label in members]))  # a circled spot
-        placed = box.moved(bounds.x, bounds.y).rescaled(size_of(mask), scene).clipped(scene)
-        if placed.size != box.size:
-            cover = stretch(shape.view(np.uint8) * np.uint8(255), placed.size)
-            shape = cover > cover.max() // 2
-        regions.append(Region(placed, shape))
-    return sorted(regions, key=lambda region: (region.box.x, region.box.y))
+    return [(box, filled(np.isin(labels[box.slices], members))) for box, members in groups]
 
 
 def _too_many(count: int) -> InputError:
