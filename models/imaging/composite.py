@@ -9,7 +9,7 @@ import torch
 from .box import Box, Size
 from .layer import Layer
 from .opencv import cv2
-from .pixels import grey, mix, ramp, reframe, size_of, spread, stretch
+from .pixels import grey, mix, ramp, reframe, size_of, spread
 from .window import Crop, Window
 
 SOFTNESS = 0.3  # the outer share of the reach over which a change fades out
@@ -31,7 +31,7 @@ class Layers:
             changed = relight(changed, reframe(self.gain.pixels, self.gain.rect, crop.frame, size))
         if self.subject:
             changed = _covered(changed, reframe(self.subject.pixels, self.subject.rect, crop.frame, size, cubic=True))
-        return mix(image, changed.clip(0, 1), stretch(crop.exposed(crop.frame, scene), size))
+        return mix(image, changed.clip(0, 1), crop.exposed_in_window(scene, size))
 
 
 @dataclass(frozen=True, eq=False)

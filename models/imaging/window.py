@@ -70,9 +70,14 @@ class Crop:
 
     def exposed(self, box: Box, scene: Size) -> np.ndarray:
         """For each scene pixel in `box`, 0 under the protect mask and 1 clear of it."""
-        if self.protect is None:
-            return np.ones((box.height, box.width), np.float32)
+        assert self.protect is not None
         return 1 - ramp(reframe(self.protect, Box(0, 0, *scene), box, box.size), 0, 0.5)
+
+    def exposed_in_window(self, scene: Size, size: Size) -> np.ndarray:
+        """The same for the crop's image at `size`, and all 1 where there is no protect mask."""
+        if self.protect is None:
+            return np.ones(size[::-1], np.float32)
+        return stretch(self.exposed(self.frame, scene), size)
 
 
 @dataclass(frozen=True, eq=False)
@@ -107,9 +112,7 @@ class Window:
         masks = []
         for crop in self.crops:
             inside = grow(crop.depth(crop.frame, self.size) > 0, 1)  # a pixel that is partly inside counts
-            if crop.protect is not None:
-                inside &= stretch(crop.exposed(crop.frame, self.scene_size), self.size) > 0
-            masks.append(inside)
+            masks.append(inside & (crop.exposed_in_window(self.scene_size, self.size) > 0))
         return _stack(masks)
 
     def cropped(self, pictures: np.ndarray, role: str) -> torch.Tensor:

@@ -69,14 +69,14 @@ def best_fit(proposals: Proposals, likelihood: torch.Tensor, features: torch.Ten
     def fit(covers: torch.Tensor) -> torch.Tensor:
         return torch.minimum(covers, target).sum((-2, -1)) / torch.maximum(covers, target).sum((-2, -1)).clamp(min=1)
 
-    covers = cover_of(proposals.logits)
+    covers, similarity = cover_of(proposals.logits), features @ features.T
     best = int((fit(covers) * proposals.quality).argmax())
-    best = _whole(proposals.quality, covers.flatten(1), best, features)
+    best = _whole(proposals.quality, covers.flatten(1), best, similarity)
     logits, cover = proposals.logits[best], covers[best]
     # What is joined must be held by the thing, or be more of the same, like a second lens. A prop beside it is neither.
     held = torch.zeros(GRID, GRID)
     held[Box.around(cover.numpy() > 0).slices] = 1
-    belongs = torch.maximum(held, (_likeness(features, cover.flatten() >= cover.max() / 2) > 0.7).view(GRID, GRID))
+    belongs = torch.maximum(held, (nearest(similarity, cover.flatten() >= cover.max() / 2) > 0.7).view(GRID, GRID))
     added = (covers - cover).clamp(min=0)
     fitting = ((added * belongs).sum((1, 2)) > 0.6 * added.sum((1, 2))) & (proposals.quality > 0.7)
     joined = fit(torch.maximum(covers, cover)) * fitting
@@ -85,13 +85,13 @@ def best_fit(proposals: Proposals, likelihood: torch.Tensor, features: torch.Ten
     return _with_thin_parts(proposals, logits, likelihood)
 
 
-def _whole(quality: torch.Tensor, covers: torch.Tensor, part: int, features: torch.Tensor) -> int:
+def _whole(quality: torch.Tensor, covers: torch.Tensor, part: int, similarity: torch.Tensor) -> int:
     """The proposal that completes `part`. Photos share an animal's head more clearly than its back.
 
     What it adds must look about as much like the part as like the background, which a hand or a prop does not.
     """
     inside = covers[part]
-    like_part = _likeness(features, inside >= inside.max() / 2)
+    like_part = nearest(similarity, inside >= inside.max() / 2)
     best, highest = part, KINSHIP
     for index, cover in enumerate(covers):
         added, lost = (cover - inside).clamp(min=0), (inside - cover).clamp(min=0)
@@ -101,16 +101,12 @@ def _whole(quality: torch.Tensor, covers: torch.Tensor, part: int, features: tor
             and added.sum() > (0.04 if surer else 0.15) * inside.sum()
             and lost.sum() < 0.1 * inside.sum()
         ):
-            like_rest = _likeness(features, cover <= 0.1)
+            like_rest = nearest(similarity, cover <= 0.1)
             kinship = float((like_part - like_rest) @ added / added.sum())
             score = kinship + float(quality[index] - quality[part])
             if kinship > KINSHIP and score > highest:
                 best, highest = index, score
     return best
-
-
-def _likeness(features: torch.Tensor, among: torch.Tensor) -> torch.Tensor:
-    return nearest(features @ features.T, among)
 
 
 def _with_thin_parts(proposals: Proposals, logits: torch.Tensor, likelihood: torch.Tensor) -> torch.Tensor:

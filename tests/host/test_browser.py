@@ -6,12 +6,11 @@ import shutil
 import pytest
 from playwright.sync_api import sync_playwright
 
-from support.comfyui import ROOT
+from support.comfyui import ROOT, WORKFLOWS
 from support.graphs import read_workflow
 from support.photos import save_ball
 
 pytestmark = pytest.mark.browser
-WORKFLOWS = sorted((ROOT / "workflows").glob("*.json"))
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
 
 

@@ -6,14 +6,10 @@ from support.photos import balls
 from support.setups import MASK, SCENE, Setup
 
 
-def ending_in(setup, link):
-    return setup.graph | {"end": {"class_type": "ProbeTake", "inputs": {"value": link, "name": "end"}}}
-
-
 def test_with_no_model_insert_pastes_and_says_that_a_prompt_does_nothing(host):
     setup = Setup(host)
     made = setup.add("SceneMateInsert", subject=setup.subject, scene=setup.scene, mask=setup.mask, prompt="turned")
-    assert "pasted" in host.run(ending_in(setup, made[0])).notes[0]
+    assert "pasted" in host.run(setup.graph.ending_in(made[0])).notes[0]
     expected = paste(crop_window(SCENE, MASK), balls(2))
     for ours, theirs in zip(
         setup.values(made[0], made[1], made[2]), (expected.image, expected.matte, expected.shadow), strict=True
@@ -33,7 +29,7 @@ def test_insert_leaves_the_scene_bit_identical_beyond_the_reach_and_under_protec
 def test_insert_shows_progress_and_previews_on_its_own_node(host):
     setup = Setup(host)
     made = setup.insert(seed=11)
-    run = host.run(ending_in(setup, made[0]))
+    run = host.run(setup.graph.ending_in(made[0]))
     assert [(data["value"], data["max"]) for data in run.of("progress")][-4:] == [(n, 4) for n in (1, 2, 3, 4)]
     assert run.previews >= 1
     assert {data["display_node"] for data in run.of("executing") if "Sampler" in (data["node"] or "")} == {made.key}
@@ -42,7 +38,7 @@ def test_insert_shows_progress_and_previews_on_its_own_node(host):
 def test_insert_can_be_cancelled(host):
     setup = Setup(host)
     run = host.attempt(
-        ending_in(setup, setup.insert(steps=200, reference_guidance=2, text_guidance=2)[0]),
+        setup.graph.ending_in(setup.insert(steps=200, reference_guidance=2, text_guidance=2)[0]),
         lambda kind, data: kind == "progress" and data["max"] == 200 and data["value"] < 3 and host.interrupt(),
     )
     assert run.of("execution_interrupted") and not run.of("execution_success")
@@ -51,9 +47,9 @@ def test_insert_can_be_cancelled(host):
 def test_a_new_seed_reruns_nothing_before_the_sampler(host):
     setup = Setup(host)
     made = setup.insert(seed=1)
-    assert any("Conditioning" in key for key in host.run(ending_in(setup, made[0])).executed)
+    assert any("Conditioning" in key for key in host.run(setup.graph.ending_in(made[0])).executed)
     setup.graph[made.key]["inputs"]["seed"] = 2
-    stages = {key.rsplit(".", 1)[1] for key in host.run(ending_in(setup, made[0])).executed if "." in key}
+    stages = {key.rsplit(".", 1)[1] for key in host.run(setup.graph.ending_in(made[0])).executed if "." in key}
     assert stages == {"RandomNoise", "SamplerCustomAdvanced", "VAEDecode", "SceneMateStitch"}
 
 

@@ -4,11 +4,10 @@ import numpy as np
 import pytest
 
 from scenemate.models.imaging.reading import read_photo
-from support.comfyui import ROOT
+from support.comfyui import WORKFLOWS
 from support.graphs import read_workflow
 from support.setups import SIDE, VIEWS
 
-WORKFLOWS = sorted((ROOT / "workflows").glob("*.json"))
 SMALL = {"resolution": SIDE, "width": SIDE, "height": SIDE, "view_megapixels": VIEWS, "steps": 2}
 
 

@@ -50,6 +50,10 @@ class Graph(dict):
                     other["inputs"] |= {name: clip[0] for name, link in other["inputs"].items() if link == [key, 1]}
         return self
 
+    def ending_in(self, link):
+        """A copy with an output node on `link`, so that ComfyUI runs it."""
+        return self | {"end": {"class_type": "ProbeTake", "inputs": {"value": link, "name": "end"}}}
+
     def recorded(self, link):
         """The model on `link` with a recorder, and the name to read the record by."""
         name = uuid.uuid4().hex

@@ -98,7 +98,7 @@ class Server:
 
     def error(self, graph, link):
         """The message that the graph fails with."""
-        return self.attempt(graph | {"end": {"class_type": "ProbeTake", "inputs": {"value": link, "name": "x"}}}).error
+        return self.attempt(graph.ending_in(link)).error
 
     def taken(self, name):
         return torch.load(self.output / f"{name}.pt", weights_only=False)

@@ -16,7 +16,7 @@ from ..presets import Preset
 from .contact import contact_mask
 from .paste import keeping, pasted_window
 
-DENOISE = 0.5  # enough to move light and shadow, and too little to move the floor's pattern
+DENOISE = 0.5  # meant to move light and shadow but not the floor's pattern; untried with real weights
 EDGE = 4  # window pixels inside the outline that are redrawn: half a latent cell
 PROMPT = "A photo of a {name}, with a soft natural shadow."
 

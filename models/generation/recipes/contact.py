@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ...imaging.pixels import grow, stretch
+from ...imaging.pixels import grow
 from ...imaging.window import Window
 
 MARGIN = 0.12  # in sizes of the placement; such a model must invent all the floor that it is given
@@ -10,7 +10,7 @@ MARGIN = 0.12  # in sizes of the placement; such a model must invent all the flo
 
 def exposed(window: Window) -> np.ndarray:
     """N×h×w booleans: clear of the protect mask."""
-    return np.stack([stretch(crop.exposed(crop.frame, window.scene_size), window.size) > 0.5 for crop in window.crops])
+    return np.stack([crop.exposed_in_window(window.scene_size, window.size) > 0.5 for crop in window.crops])
 
 
 def contact_mask(window: Window) -> np.ndarray:
