@@ -2,17 +2,19 @@
 
 from comfy_api.latest import ComfyExtension, io
 
-from .chains import Generate, Insert
-from .conditioning import InsertionConditioning, SubjectConditioning
+from .chains import Generate, Insert, Remove
+from .conditioning import InsertionConditioning, RemovalConditioning, SubjectConditioning
 from .folders import register_folders
 from .guider import DualGuider
 from .masks import BoxMask, ShapeMask
+from .objectmate import LoadObjectMate
 from .subject import LoadReferences, PreviewSubject, SubjectFromImages
 from .window import CropToWindow, CropWindow, Paste, Stitch
 
 NODES = [
     Insert,
     Generate,
+    Remove,
     LoadReferences,
     SubjectFromImages,
     PreviewSubject,
@@ -24,7 +26,9 @@ NODES = [
     Paste,
     InsertionConditioning,
     SubjectConditioning,
+    RemovalConditioning,
     DualGuider,
+    LoadObjectMate,
 ]
 
 

@@ -1,4 +1,4 @@
-"""Insert and Generate: the whole chain in one node each."""
+"""Insert, Generate and Remove: the whole chain in one node each."""
 
 from typing import Any
 
@@ -7,7 +7,7 @@ from comfy_api.latest import io
 from ..models.errors import InputError
 from ..models.generation.presets import AUTO, Preset
 from . import sockets
-from .conditioning import InsertionConditioning, SubjectConditioning
+from .conditioning import InsertionConditioning, RemovalConditioning, SubjectConditioning
 from .expansion import Expansion
 from .guider import DualGuider
 from .identify import preset_for
@@ -50,10 +50,7 @@ class Insert(io.ComfyNode):
             return chain.result(chain.add(Paste, window=chain.add(CropWindow)[0]), notes if ignored else ())
         if missing:
             raise InputError(f"Connect {' and '.join(missing)} too. To paste with no model, leave all three empty.")
-        preset, settled = _settle(cls.hidden, inputs)
-        window = chain.add(CropWindow, resolution=resolution or preset.resolution, square=preset.square)[0]
-        *conditioning, window = chain.add(InsertionConditioning, window=window, **settled)
-        return chain.result(chain.add(Stitch, window=window, image=_sample(chain, preset, conditioning)))
+        return chain.result(_edited(chain, InsertionConditioning, *_settle(cls.hidden, inputs), resolution))
 
 
 class Generate(io.ComfyNode):
@@ -81,6 +78,50 @@ class Generate(io.ComfyNode):
         chain = Expansion(cls.hidden, inputs)
         preset, settled = _settle(cls.hidden, inputs)
         return chain.result([_sample(chain, preset, chain.add(SubjectConditioning, **settled))])
+
+
+class Remove(io.ComfyNode):
+    @classmethod
+    def define_schema(cls) -> io.Schema:
+        scene, _, protect = sockets.scene_inputs()
+        scene.tooltip = "The photo to take something out of."
+        return sockets.schema(
+            "Remove",
+            "all in one",
+            "Takes an object and its shadow out of the scene, with a removal checkpoint or an edit model.",
+            inputs=[
+                scene,
+                io.Mask.Input("mask", tooltip="The object, or a box around it. Its shadow need not be marked."),
+                protect,
+                *sockets.model_inputs(),
+                *sockets.removal_inputs(),
+                sockets.seed_input(),
+                sockets.reach_input(),
+                sockets.resolution_input(0, "0 is the model's own."),
+                sockets.guidance_inputs(advanced=True)[0],
+                sockets.softness_input(),
+            ],
+            outputs=[
+                io.Image.Output("image", tooltip="The scene without the object, at the scene's size."),
+                io.Mask.Output("matte", tooltip="Where the scene was drawn anew."),
+            ],
+            hidden=sockets.IN_GRAPH,
+            enable_expand=True,
+        )
+
+    @classmethod
+    def execute(cls, resolution: int = 0, **inputs: Any) -> io.NodeOutput:
+        chain = Expansion(cls.hidden, inputs)
+        return chain.result(_edited(chain, RemovalConditioning, *_settle(cls.hidden, inputs), resolution)[:2])
+
+
+def _edited(
+    chain: Expansion, node: type[io.ComfyNode], preset: Preset, settled: dict[str, Any], resolution: int
+) -> list[Any]:
+    """Stitch's outputs, for a window that was sampled with the conditioning of `node`."""
+    window = chain.add(CropWindow, resolution=resolution or preset.resolution, square=preset.square)[0]
+    *conditioning, window = chain.add(node, window=window, **settled)
+    return chain.add(Stitch, window=window, image=_sample(chain, preset, conditioning))
 
 
 def _settle(hidden: Any, inputs: dict[str, Any]) -> tuple[Preset, dict[str, Any]]:

@@ -1,4 +1,4 @@
-"""Insertion Conditioning and Subject Conditioning."""
+"""Insertion Conditioning, Subject Conditioning and Removal Conditioning."""
 
 from typing import Any
 
@@ -6,11 +6,12 @@ from comfy_api.latest import io
 
 from ..models.generation.plan import Request
 from ..models.generation.presets import AUTO
-from ..models.generation.recipes import plan_generation, plan_insertion
+from ..models.generation.recipes import plan_generation, plan_insertion, plan_removal
 from ..models.imaging.window import STEP, Window
 from ..models.vision import Subject
 from . import sockets
 from .encoding import encode
+from .feedback import notes_ui
 from .identify import preset_for
 from .text import Models
 
@@ -68,7 +69,7 @@ class InsertionConditioning(io.ComfyNode):
         chosen = preset_for(model, preset, cls.hidden)
         plan = plan_insertion(chosen, subject, window, Request(**request))
         encoded = encode(plan, chosen, Models(model, clip, vae, style_model, clip_vision), steps, variants)
-        return io.NodeOutput(*encoded, plan.window or window)
+        return io.NodeOutput(*encoded, plan.window or window, ui=notes_ui(plan.notes))
 
 
 class SubjectConditioning(io.ComfyNode):
@@ -105,4 +106,34 @@ class SubjectConditioning(io.ComfyNode):
         chosen = preset_for(model, preset, cls.hidden)
         width, height = (max((side or chosen.resolution) // STEP, 4) * STEP for side in (width, height))
         plan = plan_generation(chosen, subject, (width, height), Request(**request))
-        return io.NodeOutput(*encode(plan, chosen, Models(model, clip, vae), steps, variants))
+        return io.NodeOutput(*encode(plan, chosen, Models(model, clip, vae), steps, variants), ui=notes_ui(plan.notes))
+
+
+class RemovalConditioning(io.ComfyNode):
+    @classmethod
+    def define_schema(cls) -> io.Schema:
+        return sockets.schema(
+            "Removal Conditioning",
+            "sampling",
+            "Asks a model to take what the window's mask marks out of it, with its shadow.",
+            inputs=[*sockets.model_inputs(), sockets.window_input(), *sockets.removal_inputs()],
+            outputs=[*_outputs(), sockets.WindowType.Output("window", tooltip="For Stitch.")],
+            hidden=sockets.IN_GRAPH,
+        )
+
+    @classmethod
+    def execute(
+        cls,
+        model: Any,
+        clip: Any,
+        vae: Any,
+        window: Window,
+        preset: str = AUTO,
+        steps: int = 0,
+        variants: int = 1,
+        **request: Any,
+    ) -> io.NodeOutput:
+        chosen = preset_for(model, preset, cls.hidden)
+        plan = plan_removal(chosen, window, Request(**request))
+        encoded = encode(plan, chosen, Models(model, clip, vae), steps, variants)
+        return io.NodeOutput(*encoded, plan.window or window, ui=notes_ui(plan.notes))

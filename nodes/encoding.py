@@ -13,8 +13,10 @@ from ..models.errors import InputError
 from ..models.generation.guidance import Task
 from ..models.generation.plan import Canvas, Plan
 from ..models.generation.presets import Preset
+from ..models.generation.references import scene_channels
 from .canvas import canvas_conds, with_canvas
 from .core import Conditioning, call
+from .references import reference_conds
 from .text import Models, encode_text, sees_images
 
 BRANCHES = "scenemate_branches"  # the key under which a conditioning carries its `Branches`
@@ -42,7 +44,7 @@ def encode(
         )
     positive = encode_text(plan.prompt, plan, preset, models)
     negative = _negative(plan, preset, models, positive)
-    pictures, latent = _pictures(plan, models, variants)
+    pictures, latent = _pictures(plan, preset, models, variants)
 
     @cache
     def bare() -> tuple[Conditioning | None, dict[str, Any]]:
@@ -51,7 +53,7 @@ def encode(
             raise InputError(f"{preset.name} is given no references to guide by. Set reference_guidance to 1.")
         text = plan.prompt if plan.task == "insertion" else ""
         encoded = encode_text(text, plan.bare, preset, models) if sees_images(preset) else None
-        return encoded, _pictures(plan.bare, models, variants)[0]
+        return encoded, _pictures(plan.bare, preset, models, variants)[0]
 
     def without_subject(conditioning: Conditioning) -> Conditioning:
         """References that other nodes added stay, and so does all else: ControlNets, areas, ranges of steps."""
@@ -64,12 +66,16 @@ def encode(
             )
         return result
 
-    values = pictures | {BRANCHES: Branches(plan.task, preset.cfg, 1, without_subject)}
+    values = pictures | {BRANCHES: Branches(plan.task, preset.cfg, preset.reference_guidance, without_subject)}
     if preset.embedded_guidance is not None:
         values["guidance"] = preset.embedded_guidance
     if preset.reference_method:
         values["reference_latents_method"] = preset.reference_method
-    positive, negative = (node_helpers.conditioning_set_values(side, values) for side in (positive, negative))
+    if preset.card and (side := preset.card.size_conditioning):
+        values |= {"width": side, "height": side}
+    positive, negative = (node_helpers.conditioning_set_values(one, values) for one in (positive, negative))
+    if preset.card and plan.task == "insertion":  # it has no prompt, so a stock sampler's cfg is its γI
+        negative = without_subject(negative)
     model = _patched(models.model, preset)
     return model, positive, negative, latent, _sigmas(model, plan, preset, steps or preset.steps)
 
@@ -80,7 +86,9 @@ def _negative(plan: Plan, preset: Preset, models: Models, positive: Conditioning
     return call("ConditioningZeroOut", conditioning=positive)
 
 
-def _pictures(plan: Plan, models: Models, variants: int) -> tuple[dict[str, Any], dict[str, torch.Tensor]]:
+def _pictures(
+    plan: Plan, preset: Preset, models: Models, variants: int
+) -> tuple[dict[str, Any], dict[str, torch.Tensor]]:
     """The plan's images as entries of a conditioning, and the LATENT that sampling starts from."""
     if plan.canvas:
         return _canvas(plan.canvas, models, variants)
@@ -88,7 +96,14 @@ def _pictures(plan: Plan, models: Models, variants: int) -> tuple[dict[str, Any]
     cell, frames = latent_format.spacial_downscale_ratio, [1] * (latent_format.latent_dimensions - 2)
     shape = plan.batch * variants, latent_format.latent_channels, *frames, plan.size[1] // cell, plan.size[0] // cell
     latent = {"samples": torch.zeros(shape, device=comfy.model_management.intermediate_device())}
-    return {"reference_latents": [_latent(models.vae, image) for image in plan.references]}, latent
+    references = [_latent(models.vae, image) for image in plan.references]
+    if not preset.card:
+        return {"reference_latents": references}, latent
+    values: dict[str, Any] = {"model_conds": reference_conds(list(map(latent_format.process_in, references)))}
+    if plan.scene:
+        background = latent_format.process_in(_latent(models.vae, plan.scene.image))
+        values["noise_concat"] = scene_channels(background, plan.scene.mask)
+    return values, latent
 
 
 def _canvas(canvas: Canvas, models: Models, variants: int) -> tuple[dict[str, Any], dict[str, torch.Tensor]]:

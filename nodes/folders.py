@@ -9,10 +9,12 @@ from ..models.errors import InputError
 
 MODELS = "scenemate"  # keys in extra_model_paths.yaml
 PHOTOS = "scenemate_photos"
+OBJECTMATE = "objectmate"
 
 
 def register_folders() -> None:
-    folder_paths.add_model_folder_path(MODELS, str(Path(folder_paths.models_dir, MODELS)))
+    for name in (MODELS, OBJECTMATE):
+        folder_paths.add_model_folder_path(name, str(Path(folder_paths.models_dir, name)))
 
 
 def model_folders() -> list[Path]:

@@ -69,7 +69,7 @@ class _Guider(comfy.samplers.CFGGuider):
     ) -> None:
         super().__init__(model)
         self.weights = branch_weights(branches.task, text, reference)
-        self.drops_from_positive = branches.task == "insertion"
+        self.drops_from_positive = branches.task != "subject"
         self.set_cfg(text)
         self.set_conds(positive, negative)
         if self.weights.bare:

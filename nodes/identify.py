@@ -6,11 +6,15 @@ from typing import Any
 import comfy.supported_models
 from comfy_execution.graph_utils import is_link
 
-from ..models.generation.presets import Preset, choose_preset
+from ..models.generation.presets import Preset, choose_preset, trained_preset
+
+CARD = "scenemate_card"  # the attachment that Load ObjectMate leaves on its model
 
 
 def preset_for(model: Any, name: str, hidden: Any) -> Preset:
     """`hidden` is that of the node whose `model` input this is."""
+    if card := model.get_attachment(CARD):
+        return trained_preset(card, name)
     file_name, loras = _named_in_graph(hidden.dynprompt, hidden.unique_id)
     # LoRAs may come through a switch, or from a loader that names them in its own way.
     seen = None if model.patches and not (file_name and loras) else loras

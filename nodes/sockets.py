@@ -127,6 +127,13 @@ def recipe_inputs() -> list[io.Input]:
     ]
 
 
+def removal_inputs() -> list[io.Input]:
+    return [
+        *prompt_inputs("For an edit model: added to the built-in instruction, as in 'It is a red car'. May be empty."),
+        *(one for one in recipe_inputs() if one.id in ("steps", "variants", "replace_prompt")),
+    ]
+
+
 def guidance_inputs(advanced: bool) -> list[io.Input]:
     return [
         amount("text_guidance", MODELS_OWN, -1, 30, "γtxt, the usual cfg. -1 is the model's own.", advanced),

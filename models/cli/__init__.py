@@ -7,9 +7,11 @@ import typer
 from ..errors import InputError
 from .demo import demo
 from .insert import insert
+from .train import train
 
 app = typer.Typer(help="Put the subject of a few photos into a scene.", add_completion=False)
 app.command()(insert)
+app.command()(train)
 app.command()(demo)
 
 

@@ -3,7 +3,7 @@
 from math import isclose
 from typing import Literal, NamedTuple
 
-Task = Literal["insertion", "subject"]
+Task = Literal["insertion", "subject", "removal"]
 
 
 class Weights(NamedTuple):
@@ -20,6 +20,7 @@ def branch_weights(task: Task, text: float, reference: float) -> Weights:
     Subject:    D(∅,∅) + γtxt·(D(O,S) − D(O,∅)) + γI·(D(O,∅) − D(∅,∅))
     Insertion:  D(∅,S) + γI·(D(O,S) − D(∅,S)). The paper has no prompt here; for a model that takes one, its usual
                 guidance (γtxt − 1)·(D(O,S) − D(O,∅)) is added, which is nothing at γtxt = 1.
+    Removal has no references, so its γI is 1, which leaves the usual guidance.
     """
     if task == "subject":
         weights = text, reference - text, 1 - reference

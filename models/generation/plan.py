@@ -36,6 +36,14 @@ class Canvas:
 
 
 @dataclass(frozen=True, eq=False)
+class Scene:
+    """What a trained model is given beside its noisy input."""
+
+    image: torch.Tensor  # B×H×W×3
+    mask: torch.Tensor  # B×H×W
+
+
+@dataclass(frozen=True, eq=False)
 class Plan:
     """Everything that a runtime has to encode. Images are B×H×W×3, where B is 1 or `batch`."""
 
@@ -49,3 +57,5 @@ class Plan:
     style: torch.Tensor | None = None  # an image for Redux
     bare: "Plan | None" = None  # the same with the subject dropped; none if the recipe has no references to drop
     window: Window | None = None  # for Stitch, where the recipe adds to it
+    scene: Scene | None = None
+    notes: tuple[str, ...] = ()  # what the artist should know

@@ -6,8 +6,9 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from ..errors import InputError
+from .card import PROOF, Card
 
-AUTO = "auto"
+AUTO, OBJECTMATE = "auto", "ObjectMate"
 LIGHTNING = r"qwen.*lightning|lightning.*\dsteps"
 FEW_STEPS = r"turbo|(xl|steps?)-?lightning|lightning.*(xl|\d-?step)|hyper-?sd|\blcm|dmd2"
 
@@ -16,7 +17,7 @@ FEW_STEPS = r"turbo|(xl|steps?)-?lightning|lightning.*(xl|\d-?step)|hyper-?sd|\b
 class Preset:
     name: str
     architecture: str  # what the weights tell by themselves
-    recipe: Literal["edit", "grid", "blend"]
+    recipe: Literal["edit", "grid", "blend", "objectmate"]
     steps: int
     cfg: float
     scheduler: str  # ComfyUI's names
@@ -29,10 +30,12 @@ class Preset:
     resolution: int = 1024
     shift: float | None = None  # Qwen's graph patches the model with this, and with CFGNorm
     reference_method: str | None = None
+    reference_guidance: float = 1
+    card: Card | None = None  # of a checkpoint from our own training
 
     @property
     def square(self) -> bool:
-        return self.form == "insert anything"
+        return self.form == "insert anything" or self.card is not None
 
 
 # Settings are those of ComfyUI's own templates, and for the two Fill LoRAs those of their own inference code.
@@ -98,6 +101,24 @@ PRESETS = {
         _SDXL,
     )
 }
+
+
+# γtxt and γI. Those for insertion and subject generation are the paper's.
+PAPER_GUIDANCE = {"insertion": (1, 2), "subject": (7.5, 1.5), "removal": (1, 1)}
+TRAINED_STEPS = 30
+# The proof models predict the clean picture, and are trained near pure noise. Their text has eight words and no doubt.
+PROOF_STEPS, PROOF_TEXT_GUIDANCE = 4, 1.5
+
+
+def trained_preset(card: Card, name: str = AUTO) -> Preset:
+    """The preset of a checkpoint from our own training, which its card settles."""
+    if name not in (AUTO, OBJECTMATE):
+        raise InputError(f"The preset is '{name}', but the model comes from Load ObjectMate. Set it to '{AUTO}'.")
+    steps, (text, reference) = TRAINED_STEPS, PAPER_GUIDANCE[card.task]
+    if card.family == PROOF:
+        steps, text = PROOF_STEPS, min(text, PROOF_TEXT_GUIDANCE)
+    preset = Preset(OBJECTMATE, card.family, "objectmate", steps, text, "simple", negative="empty")
+    return replace(preset, resolution=card.cell, reference_guidance=reference, card=card)
 
 
 def choose_preset(name: str, architecture: str, file_name: str = "", loras: Sequence[str] | None = ()) -> Preset:

@@ -1,13 +1,15 @@
 """A recipe is how one family of models takes a subject and a window. Each has `insertion` and `generation`."""
 
+from ...errors import InputError
 from ...imaging.box import Size
 from ...imaging.window import Window
 from ...vision.subject import Subject
 from ..plan import Plan, Request
 from ..presets import Preset
-from . import blend, edit, grid
+from . import blend, edit, grid, objectmate
 
-RECIPES = {"edit": edit, "grid": grid, "blend": blend}
+RECIPES = {"edit": edit, "grid": grid, "blend": blend, "objectmate": objectmate}
+REMOVERS = {"edit": edit, "objectmate": objectmate}
 
 
 def plan_insertion(preset: Preset, subject: Subject, window: Window, request: Request) -> Plan:
@@ -16,3 +18,12 @@ def plan_insertion(preset: Preset, subject: Subject, window: Window, request: Re
 
 def plan_generation(preset: Preset, subject: Subject, size: Size, request: Request) -> Plan:
     return RECIPES[preset.recipe].generation(preset, subject, size, request)
+
+
+def plan_removal(preset: Preset, window: Window, request: Request) -> Plan:
+    if preset.recipe not in REMOVERS:
+        raise InputError(
+            f"{preset.name} would fill the mask and leave the shadow. Remove with FLUX.2, Qwen-Image-Edit, FLUX "
+            "Kontext, or a removal checkpoint from Load ObjectMate."
+        )
+    return REMOVERS[preset.recipe].removal(preset, window, request)

@@ -31,6 +31,10 @@ FREE = (
     "to suit the scene, with its shadow and any reflection. Keep its shape, colours and every detail. Remove the red "
     "outline. Change nothing else in {scene}."
 )
+REMOVE = (
+    "Remove what is inside {outline} red outline, together with its shadow and any reflection, and show what was "
+    "behind it. Remove the red outline. Change nothing else."
+)
 JOINED = " Show only the photo on the left."
 GENERATE = "A new picture of the {name} from {views}, with its exact shape, colours and details."
 
@@ -67,6 +71,13 @@ def generation(preset: Preset, subject: Subject, size: Size, request: Request) -
     return replace(
         bare, references=(_panel(views, request, size[1]),) if joined else _pictures(views, request), bare=bare
     )
+
+
+def removal(preset: Preset, window: Window, request: Request) -> Plan:
+    for_stitch, image = marked(window)
+    outline = "each" if any(len(crop.regions) > 1 for crop in window.crops) else "the"
+    prompt = request.text(REMOVE.format(outline=outline))
+    return Plan("removal", window.size, len(window.crops), prompt, (image,), window=for_stitch)
 
 
 def _count(preset: Preset, request: Request, others: int) -> int:

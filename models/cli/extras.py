@@ -1,0 +1,12 @@
+"""What a command says when the extra that it needs is not installed."""
+
+from importlib.util import find_spec
+
+from ..errors import InputError
+
+TRAIN = "diffusers", "peft", "accelerate", "pyarrow", "matplotlib", "pydantic", "tomlkit"
+
+
+def require_train() -> None:
+    if missing := [name for name in TRAIN if not find_spec(name)]:
+        raise InputError(f'This needs {", ".join(missing)}. In SceneMate\'s folder, run: pip install -e ".[train]"')

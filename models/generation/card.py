@@ -1,0 +1,69 @@
+"""What a checkpoint from `scenemate train` says of itself: how it was made, and how it must be sampled."""
+
+import json
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any, Literal
+
+import torch
+from safetensors import SafetensorError, safe_open
+
+from ..errors import InputError
+from .guidance import Task
+
+VERSION = 1
+KEY = "scenemate"  # in the file's metadata
+PROOF, KLEIN = "proof", "FLUX.2 klein"
+
+Form = Literal["grid", "cached"]
+Background = Literal["whole", "blanked"]
+
+
+@dataclass(frozen=True)
+class Card:
+    task: Task
+    family: str  # SD1.5, SDXL, FLUX.2 klein or proof
+    base: str  # the model that it was trained from
+    cell: int  # the side of the window, and of each view, in pixels
+    form: Form = "grid"
+    background: Background = "whole"  # whether the model sees what is inside the box
+    size_conditioning: int | None = None  # the side that SDXL is told its picture has
+    prediction: str = "epsilon"  # diffusers' names
+    lora: bool = False  # the file holds low-rank changes to the base, and its input layer
+    unet: dict[str, Any] = field(default_factory=dict)  # diffusers' configuration
+    made: dict[str, Any] = field(default_factory=dict)  # the settings, the dataset and the step
+
+    @property
+    def layout(self) -> Form | None:
+        """How the references enter. Removal has none, and runs on the window alone."""
+        return None if self.task == "removal" else self.form
+
+    def metadata(self) -> dict[str, str]:
+        return {KEY: json.dumps({"version": VERSION} | asdict(self))}
+
+
+def read_card(path: Path) -> Card:
+    try:
+        with safe_open(path, "pt") as file:
+            stated = json.loads((file.metadata() or {})[KEY])
+        if (version := stated.pop("version")) <= VERSION:
+            return Card(**stated)
+    except (OSError, SafetensorError) as error:
+        raise InputError(f"{path.name} cannot be read as a safetensors file ({error}). Copy it again.") from None
+    except (KeyError, ValueError, TypeError, AttributeError):
+        raise InputError(
+            f"{path.name} is no checkpoint from `scenemate train`. Choose one of a run's step-….safetensors files."
+        ) from None
+    raise InputError(f"{path.name} is a checkpoint of version {version}, and this reads {VERSION}. Update SceneMate.")
+
+
+def merged(base: dict[str, torch.Tensor], trained: dict[str, torch.Tensor]) -> dict[str, torch.Tensor]:
+    """The base's weights with a checkpoint's, both under diffusers' names. A LoRA's alpha is its rank."""
+    weights = base | {name: one for name, one in trained.items() if ".lora_" not in name}
+    for name, down in trained.items():
+        if name.endswith(".lora_A.weight"):
+            layer, up = name.replace(".lora_A", ""), trained[name.replace(".lora_A", ".lora_B")]
+            if layer not in base or base[layer].shape != (len(up), down.shape[1]):
+                raise InputError(f"The LoRA does not fit this base at {layer}. Use the base that it was trained on.")
+            weights[layer] = torch.addmm(base[layer].float(), up.float(), down.float())
+    return weights

@@ -1,0 +1,27 @@
+"""The proof models' stand-ins for a VAE and a text encoder. Both are fixed, so a checkpoint needs no other file."""
+
+import re
+
+import torch
+from torch.nn import functional
+
+CELL, CHANNELS = 4, 12  # a latent cell is 4×4 pixels, kept as 2×2 colours
+VOCABULARY = "grass", "sand", "snow", "clay", "water", "noon", "dusk", "night"
+TEXT_WIDTH = 16
+
+
+def encode(images: torch.Tensor) -> torch.Tensor:
+    """B×H×W×3 in 0..1 as B×12×H/4×W/4, of about unit variance."""
+    return functional.pixel_unshuffle(functional.avg_pool2d(4 * images.movedim(3, 1) - 2, 2), 2)
+
+
+def decode(latents: torch.Tensor) -> torch.Tensor:
+    pixels = functional.interpolate(functional.pixel_shuffle(latents.float(), 2), scale_factor=2, mode="bicubic")
+    return ((pixels + 2) / 4).clamp(0, 1).movedim(1, 3)
+
+
+def encode_text(text: str) -> torch.Tensor:
+    """1×8×16: a token for each word of the vocabulary, which is zero unless the text has that word."""
+    words = re.findall(r"\w+", text.lower())
+    present = torch.tensor([4.0 * (word in words) for word in VOCABULARY])
+    return (torch.eye(len(VOCABULARY), TEXT_WIDTH) * present[:, None])[None]

@@ -1,0 +1,75 @@
+"""`objectmate`: for checkpoints from `scenemate train`. Training makes its examples with these same functions."""
+
+from dataclasses import replace
+
+import numpy as np
+import torch
+
+from ...errors import InputError
+from ...imaging.box import Box, Size
+from ...imaging.regions import Region
+from ...imaging.window import Window
+from ...vision.subject import Subject
+from ..card import Card
+from ..guidance import Task
+from ..plan import Plan, Request, Scene
+from ..presets import Preset
+from ..references import MAX_VIEWS
+from .views import on_white
+
+USES = {"insertion": "Insert", "subject": "Generate", "removal": "Remove"}
+SIZE_TOLERANCE = 1.5  # in area, either way
+NO_PROMPT_NOTE = "This checkpoint was trained with no prompt, so the prompt has no effect."
+
+
+def insertion(preset: Preset, subject: Subject, window: Window, request: Request) -> Plan:
+    card = _card(preset, "insertion")
+    bare = _in_scene(card, window, request)
+    return replace(bare, references=_views(card, subject, window.size, request), bare=bare)
+
+
+def generation(preset: Preset, subject: Subject, size: Size, request: Request) -> Plan:
+    card = _card(preset, "subject")
+    bare = Plan("subject", size, 1, request.prompt.strip(), notes=_size_notes(card, size))
+    return replace(bare, references=_views(card, subject, size, request), bare=bare)
+
+
+def removal(preset: Preset, window: Window, request: Request) -> Plan:
+    return _in_scene(_card(preset, "removal"), window, request)
+
+
+def _card(preset: Preset, task: Task) -> Card:
+    assert preset.card
+    if preset.card.task != task:
+        raise InputError(
+            f"This checkpoint was trained for the task '{preset.card.task}'. Use it to {USES[preset.card.task]}, or "
+            f"load one that was trained for '{task}'."
+        )
+    return preset.card
+
+
+def _in_scene(card: Card, window: Window, request: Request) -> Plan:
+    """The mask is each region's bounding box, as in the paper."""
+    boxed = (replace(crop, regions=tuple(_filled(region.box) for region in crop.regions)) for crop in window.crops)
+    mask, image = replace(window, crops=tuple(boxed)).mask, window.image
+    if card.background == "blanked":
+        image = torch.where(mask[..., None] > 0, 0.5, image)
+    notes = _size_notes(card, window.size) + (NO_PROMPT_NOTE,) * bool(request.prompt.strip())
+    return Plan(card.task, window.size, len(window.crops), "", scene=Scene(image, mask), notes=notes)
+
+
+def _filled(box: Box) -> Region:
+    return Region(box, np.ones((box.height, box.width), bool))
+
+
+def _views(card: Card, subject: Subject, size: Size, request: Request) -> tuple[torch.Tensor, ...]:
+    """A grid's cells are all of the window's size."""
+    first = subject.view_for(size, request.view) if request.view else None
+    views = subject.most_different(min(request.max_views, MAX_VIEWS), first)
+    return tuple(on_white(view, size if card.form == "grid" else (card.cell, card.cell)) for view in views)
+
+
+def _size_notes(card: Card, size: Size) -> tuple[str, ...]:
+    if 1 / SIZE_TOLERANCE <= size[0] * size[1] / card.cell**2 <= SIZE_TOLERANCE:
+        return ()
+    return (f"This checkpoint was trained at {card.cell}×{card.cell}, and may do badly at {size[0]}×{size[1]}.",)

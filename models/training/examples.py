@@ -1,0 +1,176 @@
+"""A training example, and the folder of Parquet files that holds a set of them."""
+
+import hashlib
+import json
+from collections.abc import Callable, Container, Iterable, Iterator
+from contextlib import ExitStack
+from dataclasses import asdict, dataclass
+from io import BytesIO
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+from PIL import Image
+
+from ..errors import InputError
+from ..imaging.box import Box
+from ..imaging.photo import Photo
+from ..imaging.pixels import size_of, to_float
+from ..imaging.sheet import contact_sheet
+from ..imaging.writing import OPTIONS, write_photo
+from ..vision.subject import Subject, View
+from .files import new_folder
+
+VERSION = 1
+DESCRIPTION = "dataset.json"
+TRAIN, HELD_OUT = "train", "held-out"
+ROW_GROUP = 64  # examples in memory at a time
+SHEET_ROWS = 12
+SCHEMA = pa.schema(
+    {
+        "group": pa.int64(),
+        "source": pa.string(),
+        "target": pa.binary(),
+        "box": pa.list_(pa.int32()),
+        "references": pa.list_(pa.binary()),
+        "background": pa.binary(),
+        "caption": pa.string(),
+        "name": pa.string(),
+    }
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Example:
+    group: int  # examples that share an object share a group, and a group lies on one side of the split
+    source: str  # the photo that it came from
+    target: np.ndarray  # H×W×3: the scene with the object
+    box: Box
+    references: tuple[np.ndarray, ...]  # RGBA cut-outs of the object from other photos; none in a pair for removal
+    background: np.ndarray | None  # the scene without it
+    caption: str = ""
+    name: str = ""  # what the object is
+
+    @property
+    def subject(self) -> Subject:
+        views = (
+            View(np.ascontiguousarray(one[..., :3]), np.ascontiguousarray(one[..., 3]), Box(0, 0, *size_of(one)))
+            for one in self.references
+        )
+        return Subject(tuple(views), self.name)
+
+
+@dataclass(frozen=True)
+class Dataset:
+    folder: Path
+    counts: dict[str, int]  # of examples, by side
+    complete: dict[str, int]  # how many have references, a background, a caption
+    made: dict[str, Any]  # where its parts came from
+    fingerprint: str
+
+    @staticmethod
+    def open(folder: Path) -> "Dataset":
+        try:
+            stated = json.loads((folder / DESCRIPTION).read_text(encoding="utf-8-sig"))
+            if (version := stated.pop("version")) <= VERSION:
+                dataset = Dataset(folder, **stated)
+                rows = {side: pq.read_metadata(folder / f"{side}.parquet").num_rows for side in (TRAIN, HELD_OUT)}
+        except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
+            raise InputError(f"{folder} is no whole dataset ({error}). Make one with `scenemate dataset`.") from None
+        if version > VERSION:
+            raise InputError(f"{folder} is a dataset of version {version}, and this reads {VERSION}. Update SceneMate.")
+        if rows != dataset.counts:
+            raise InputError(
+                f"The Parquet files in {folder} are not those that {DESCRIPTION} describes. Make it again."
+            )
+        return dataset
+
+    def examples(self, side: str, wanted: Callable[[int], bool] = lambda _: True) -> Iterator[tuple[int, Example]]:
+        """Each with its number. Only the wanted ones are decoded."""
+        with pq.ParquetFile(self.folder / f"{side}.parquet") as file:
+            rows = (row for batch in file.iter_batches(ROW_GROUP) for row in batch.to_pylist())
+            yield from ((number, _example(row)) for number, row in enumerate(rows) if wanted(number))
+
+
+def held_out_groups(groups: Iterable[int], share: float, seed: int) -> set[int]:
+    """About that share of the groups: at least one unless the share is 0, and never all."""
+    distinct = sorted(set(groups))
+    count = min(max(round(share * len(distinct)), share > 0), len(distinct) - 1)
+    return set(np.random.default_rng(seed).permutation(distinct)[:count].tolist())
+
+
+def write_dataset(folder: Path, examples: Iterable[Example], held_out: Container[int], made: dict[str, Any]) -> Dataset:
+    """Whole or not at all, with a contact sheet of examples from different groups."""
+    counts, complete = {TRAIN: 0, HELD_OUT: 0}, {"references": 0, "background": 0, "caption": 0}
+    waiting: dict[str, list[dict[str, Any]]] = {side: [] for side in counts}
+    shown: dict[int, dict[str, Any]] = {}
+    digest = hashlib.sha256()
+    with new_folder(folder) as unfinished, ExitStack() as files:
+        writers = {
+            side: files.enter_context(pq.ParquetWriter(unfinished / f"{side}.parquet", SCHEMA)) for side in counts
+        }
+
+        def flush(side: str) -> None:
+            writers[side].write_table(pa.Table.from_pylist(waiting[side], SCHEMA))
+            waiting[side].clear()
+
+        for example in examples:
+            side, row = HELD_OUT if example.group in held_out else TRAIN, _row(example)
+            waiting[side].append(row)
+            counts[side] += 1
+            complete = {part: count + bool(row[part]) for part, count in complete.items()}
+            digest.update(repr((side, row)).encode())
+            if len(shown) < SHEET_ROWS:
+                shown.setdefault(example.group, row)
+            if len(waiting[side]) == ROW_GROUP:
+                flush(side)
+        for side in counts:
+            flush(side)
+        dataset = Dataset(folder, counts, complete, made, digest.hexdigest()[:16])
+        stated = {"version": VERSION} | {key: value for key, value in asdict(dataset).items() if key != "folder"}
+        (unfinished / DESCRIPTION).write_text(json.dumps(stated, indent=2), encoding="utf-8")
+        write_photo(unfinished / "sheet.png", Photo(_sheet(map(_example, shown.values()), made["backgrounds"])))
+    return dataset
+
+
+def _sheet(examples: Iterable[Example], backgrounds: str) -> np.ndarray:
+    tiles, nothing = [], (np.zeros((1, 1, 4), np.float32), "")
+    for example in examples:
+        inner, boxed = example.box.slices, example.target.copy()
+        boxed[example.box.grown(max(boxed.shape) / 150).clipped(size_of(boxed)).slices] = 1, 0, 0
+        boxed[inner] = example.target[inner]
+        tiles.append((boxed, (example.caption or example.name or "target")[:30]))
+        tiles.append(nothing if example.background is None else (example.background, backgrounds[:30]))
+        tiles += [*((one, "reference") for one in example.references), nothing, nothing, nothing][:3]
+    return contact_sheet(tiles, (240, 180), 5)
+
+
+def _row(example: Example) -> dict[str, Any]:
+    return vars(example) | {
+        "target": _packed(example.target, "JPEG"),
+        "box": [example.box.x, example.box.y, *example.box.size],
+        "references": [_packed(one, "PNG") for one in example.references],
+        "background": None if example.background is None else _packed(example.background, "JPEG"),
+    }
+
+
+def _example(row: dict[str, Any]) -> Example:
+    decoded = {
+        "target": _unpacked(row["target"]),
+        "box": Box(*row["box"]),
+        "references": tuple(map(_unpacked, row["references"])),
+        "background": _unpacked(row["background"]) if row["background"] else None,
+    }
+    return Example(**row | decoded)
+
+
+def _packed(image: np.ndarray, kind: str) -> bytes:
+    file = BytesIO()
+    Image.fromarray(np.rint(image.clip(0, 1) * 255).astype(np.uint8)).save(file, kind, **OPTIONS[kind])
+    return file.getvalue()
+
+
+def _unpacked(data: bytes) -> np.ndarray:
+    return to_float(np.asarray(Image.open(BytesIO(data), formats=("JPEG", "PNG"))))

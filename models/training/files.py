@@ -1,0 +1,71 @@
+"""Files and folders that appear whole or not at all, so that a killed run leaves nothing half written in their place."""
+
+import os
+import shutil
+import uuid
+from codecs import BOM_UTF16_BE, BOM_UTF16_LE
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+
+import torch
+from safetensors.torch import save_file
+
+from ..errors import InputError
+
+Tensors = dict[str, torch.Tensor]
+
+
+def check_unused(folder: Path, advice: str = "Give another name.") -> None:
+    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        raise InputError(f"{folder} exists already, and is left as it is. {advice}")
+
+
+def make_folder(folder: Path) -> None:
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(f"Cannot make the folder {folder}: {error.strerror}.") from None
+
+
+@contextmanager
+def new_folder(folder: Path) -> Iterator[Path]:
+    """A scratch folder, which takes the name `folder` once it is filled."""
+    check_unused(folder)
+    unfinished = folder.absolute().parent / f".{uuid.uuid4().hex}.part"
+    make_folder(unfinished)
+    try:
+        yield unfinished
+        if folder.exists():
+            folder.rmdir()
+        unfinished.rename(folder)
+    finally:
+        shutil.rmtree(unfinished, ignore_errors=True)
+
+
+def write_tensors(
+    path: Path, tensors: Mapping[str, torch.Tensor], metadata: dict[str, str] | None = None, durable: bool = False
+) -> None:
+    """A `durable` file is on the disk before it replaces the old one, so it outlasts a power cut too."""
+    unfinished = path.with_name(f".{path.name}.{os.getpid()}.part")
+    try:
+        save_file({name: one.detach().cpu().contiguous() for name, one in tensors.items()}, unfinished, metadata)
+        if durable:
+            with unfinished.open("rb+") as file:
+                os.fsync(file.fileno())
+        unfinished.replace(path)
+    finally:
+        unfinished.unlink(missing_ok=True)
+
+
+def read_text(path: Path) -> str:
+    """As editors save it: UTF-8 with or without a byte order mark, UTF-16 with one, or Windows' western code page."""
+    try:
+        data = path.read_bytes()
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from None
+    try:
+        text = data.decode("utf-16" if data.startswith((BOM_UTF16_LE, BOM_UTF16_BE)) else "utf-8-sig")
+    except UnicodeError:
+        text = data.decode("cp1252", "replace")
+    return "\n".join(text.splitlines())

@@ -1,0 +1,79 @@
+"""An example as a model meets it: the plan that its recipe would make at sampling, and the right answer."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+
+from ..errors import InputError
+from ..generation.plan import Plan, Request
+from ..generation.presets import Preset
+from ..generation.recipes import plan_generation, plan_insertion, plan_removal
+from ..imaging import Window, crop_window
+from ..imaging.box import Box
+from ..imaging.masks import box_mask
+from ..imaging.pixels import resize, size_of
+from .examples import TRAIN, Dataset, Example
+from .settings import Settings
+
+NEEDS = {"insertion": ("references", "background"), "subject": ("references", "caption"), "removal": ("background",)}
+REMEDIES = {
+    "references": "Make the dataset from a library; pairs alone train removal only.",
+    "background": "Make the dataset with --backgrounds.",
+    "caption": "Put a .txt file beside each photo, or make the dataset with --captioner.",
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Lesson:
+    plan: Plan
+    answer: torch.Tensor  # 1×H×W×3
+    box: torch.Tensor  # 1×H×W: where the object is, or was
+
+
+def check_dataset(dataset: Dataset, task: str) -> None:
+    total = sum(dataset.counts.values())
+    for part in NEEDS[task]:
+        if lacking := total - dataset.complete[part]:
+            raise InputError(
+                f"The task '{task}' needs the {part} of every example, and {lacking} of the {total} in "
+                f"{dataset.folder} have none. {REMEDIES[part]}"
+            )
+    if not dataset.counts[TRAIN]:
+        raise InputError(f"{dataset.folder} has no examples to train on.")
+
+
+def lesson(example: Example, preset: Preset, settings: Settings) -> Lesson:
+    size = settings.cell, settings.cell
+    if settings.task == "subject":
+        mask = box_mask(size_of(example.target), [[example.box]])[0].numpy()
+        square = _square_around(example).slices
+        answer, box = (
+            torch.from_numpy(resize(np.ascontiguousarray(one[square]), size))[None] for one in (example.target, mask)
+        )
+        return Lesson(plan_generation(preset, example.subject, size, Request(example.caption)), answer, box)
+    assert example.background is not None
+    if settings.task == "removal":
+        window = window_on(example.target, example.box, preset, settings.cell)
+        plan, answer_pixels = plan_removal(preset, window, Request()), example.background
+    else:
+        window = window_on(example.background, example.box, preset, settings.cell)
+        plan, answer_pixels = (
+            plan_insertion(preset, example.subject, window, Request(pose=settings.pose)),
+            example.target,
+        )
+    return Lesson(plan, window.cropped(answer_pixels[None], "answer"), window.mask)
+
+
+def window_on(scene: np.ndarray, box: Box, preset: Preset, resolution: int) -> Window:
+    """As Insert and Remove cut it."""
+    mask = box_mask(size_of(scene), [[box]])
+    return crop_window(torch.from_numpy(scene)[None], mask, resolution=resolution, square=preset.square)
+
+
+def _square_around(example: Example) -> Box:
+    """The photo's largest square, with the object as near its middle as can be: the caption tells of all the photo."""
+    (width, height), box = size_of(example.target), example.box
+    side = min(width, height)
+    left, top = (box.x + box.right - side) // 2, (box.y + box.bottom - side) // 2
+    return Box(min(max(left, 0), width - side), min(max(top, 0), height - side), side, side)

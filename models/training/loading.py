@@ -1,0 +1,125 @@
+"""A network to train, made from settings; or one to sample with, made from a checkpoint."""
+
+from pathlib import Path
+from typing import Any
+
+import torch
+from diffusers.training_utils import cast_training_params
+from peft import LoraConfig
+from safetensors.torch import load_file
+
+from ..errors import InputError
+from ..generation.card import KLEIN, PROOF, Card, merged, read_card
+from ..generation.presets import PRESETS, trained_preset
+from ..generation.references import as_input
+from .bases import DTYPES, Base, Klein, load_base
+from .klein import KleinEditor
+from .network import Network
+from .objectmate import ObjectMate, ReferenceAttention, set_input_channels
+from .settings import Settings
+
+# Every linear layer of the transformer blocks. ComfyUI's LoRA loader knows each of klein's by this name.
+UNET_LORA = r".*transformer_blocks.*\.(to_[qkv]|to_out\.0|net\.0\.proj|net\.2)"
+KLEIN_LORA = r".*transformer_blocks.*\.(to_[qkv]|add_[qkv]_proj|to_out\.0|to_add_out|linear_(in|out)|to_qkv_mlp_proj)|single.*\.to_out"  # noqa: E501
+KLEIN_PREFIX = "transformer."  # of its keys in a LoRA file, for ComfyUI and for diffusers
+
+
+def network_to_train(settings: Settings, made: dict[str, Any]) -> Network:
+    """Only the parameters to be trained require gradients, and those are in float32."""
+    torch.manual_seed(settings.seed)
+    frozen = DTYPES[settings.precision] if settings.lora_rank else torch.float32
+    base = load_base(settings.base, frozen, settings.proof_width)
+    _check_fit(settings, base.family)
+    name = (
+        str(Path(settings.base).resolve()) if base.family != PROOF and Path(settings.base).is_dir() else settings.base
+    )
+    side = settings.cell * (2 if settings.form == "grid" and settings.task != "removal" else 1)
+    fields = {
+        "form": settings.form,
+        "background": settings.background,
+        "size_conditioning": side if base.family == "SDXL" else None,
+        "prediction": base.prediction,
+        "lora": settings.lora_rank > 0,
+    }
+    if base.family != KLEIN:
+        _fit_unet(base, settings.task)
+        fields["unet"] = {key: value for key, value in base.denoiser.config.items() if not key.startswith("_")}
+    network = _network(base, Card(settings.task, base.family, name, settings.cell, made=made, **fields))
+    if rank := settings.lora_rank:
+        layers = KLEIN_LORA if base.family == KLEIN else UNET_LORA
+        base.denoiser.add_adapter(LoraConfig(r=rank, lora_alpha=rank, target_modules=layers))
+        if base.family != KLEIN:
+            base.denoiser.conv_in.requires_grad_(True)
+        cast_training_params(base.denoiser)
+    if settings.start_from:
+        _start_from(network, Path(settings.start_from))
+    if settings.gradient_checkpointing:
+        base.denoiser.enable_gradient_checkpointing()
+    return network
+
+
+def trained_parameters(network: Network) -> dict[str, torch.nn.Parameter]:
+    """Under their names in a checkpoint."""
+    prefix, parameters = KLEIN_PREFIX * (network.card.family == KLEIN), network.base.denoiser.named_parameters()
+    return {prefix + name.replace(".default.", "."): one for name, one in parameters if one.requires_grad}
+
+
+def load_network(model: str, base_name: str | None = None, device: torch.device | None = None) -> Network:
+    """`model` is a checkpoint from `scenemate train`, or FLUX.2 klein itself. `base_name` replaces a checkpoint's."""
+    device = device or torch.device("cuda" if torch.cuda.is_available() else "cpu")
+    dtype = torch.bfloat16 if device.type == "cuda" else torch.float32
+    path = Path(model)
+    if path.suffix.lower() == ".safetensors" or path.is_file():
+        card = read_card(path)
+        network = _with_checkpoint(card, path, base_name or card.base, dtype)
+    elif model != PROOF and (base := load_base(model, dtype)).family == KLEIN:
+        network = _network(base, Card("insertion", KLEIN, model, PRESETS[KLEIN].resolution))
+    else:
+        raise InputError(f"'{model}' takes no references. Give a checkpoint from `scenemate train`, or {KLEIN}.")
+    network.base.to(device)
+    return network
+
+
+def _with_checkpoint(card: Card, path: Path, base_name: str, dtype: torch.dtype) -> Network:
+    base = load_base(base_name, dtype, card.unet.get("block_out_channels", [0])[0])
+    if base.family != card.family:
+        raise InputError(f"{path.name} was trained on {card.family}, but the base '{base_name}' is {base.family}.")
+    if card.family != KLEIN:
+        _fit_unet(base, card.task)
+    trained = {name.removeprefix(KLEIN_PREFIX): one for name, one in load_file(path).items()}
+    try:
+        base.denoiser.load_state_dict(merged(base.denoiser.state_dict(), trained))
+    except RuntimeError:
+        raise InputError(f"{path.name} does not fit the base '{base_name}'. It was trained on {card.base}.") from None
+    return _network(base, card)
+
+
+def _network(base: Base, card: Card) -> Network:
+    if isinstance(base, Klein):
+        return KleinEditor(base, card, PRESETS[KLEIN if base.pipeline.config.is_distilled else f"{KLEIN} base"])
+    return ObjectMate(base, card, trained_preset(card))
+
+
+def _fit_unet(base: Base, task: str) -> None:
+    set_input_channels(base.denoiser, base.channels if task == "subject" else 2 * base.channels + 1)
+    base.denoiser.set_attn_processor(ReferenceAttention())
+
+
+def _check_fit(settings: Settings, family: str) -> None:
+    if family == KLEIN and (settings.task != "insertion" or not settings.lora_rank):
+        raise InputError(f"On {KLEIN}, an insertion LoRA can be trained. Start from --preset klein.")
+    if family == PROOF and settings.lora_rank:
+        raise InputError("The proof base has random weights, which a LoRA would leave as they are. Set lora_rank to 0.")
+
+
+def _start_from(network: Network, path: Path) -> None:
+    """The checkpoint may be of another task, whose input layer is then widened or narrowed."""
+    card, parameters = read_card(path), trained_parameters(network)
+    weights = load_file(path)
+    if (first := "conv_in.weight") in weights and first in parameters:
+        weights[first] = as_input(weights[first], parameters[first].shape[1])
+    if {name: one.shape for name, one in weights.items()} != {name: one.shape for name, one in parameters.items()}:
+        rank = card.made.get("settings", {}).get("lora_rank")
+        raise InputError(f"start_from has other layers than this run. It has base = '{card.base}', lora_rank = {rank}.")
+    for name, parameter in parameters.items():
+        parameter.detach().copy_(weights[name])

@@ -1,0 +1,137 @@
+"""The one training loop. It knows nothing of pictures: a `Task` supplies the parameters, the examples and the loss."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, nullcontext
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from accelerate import Accelerator
+from diffusers.training_utils import EMAModel
+
+from ..errors import InputError
+from .progress import progress
+from .run import Run, State
+from .settings import Settings
+
+
+class Task(torch.nn.Module, ABC):
+    """Its parameters that require gradients are trained."""
+
+    count: int  # of training examples
+
+    @abstractmethod
+    def draw(self, number: int, generator: torch.Generator) -> Any:
+        """An example with its noise, dropout and augmentation. All chance must come from `generator`."""
+
+    @abstractmethod
+    def forward(self, draws: Sequence[Any]) -> torch.Tensor:
+        """The mean of the examples' losses."""
+
+    @abstractmethod
+    def sheet(self) -> np.ndarray | None:
+        """What the model makes of a few examples, as H×W×3 uint8."""
+
+    @abstractmethod
+    def save(self, path: Path, step: int) -> None:
+        """Write a checkpoint of the present weights."""
+
+
+def accelerator_for(settings: Settings) -> Accelerator:
+    return Accelerator(mixed_precision="no" if settings.precision == "fp32" else settings.precision)
+
+
+def train(task: Task, settings: Settings, run: Run, accelerator: Accelerator) -> list[float]:
+    """Train from where the run stands to its last step. Returns the loss at every step."""
+    parameters = [one for one in task.parameters() if one.requires_grad]
+    optimizer = torch.optim.AdamW(parameters, settings.learning_rate, weight_decay=settings.weight_decay, fused=True)
+    average = EMAModel(parameters, settings.ema, foreach=True) if settings.ema else None
+    state = State(parameters, optimizer, average, accelerator.scaler, [])
+    run.restore(state)
+    model, stepper = accelerator.prepare(task, optimizer)
+
+    with progress("Training", settings.steps, len(state.losses), accelerator.is_main_process) as advance:
+        for step in range(len(state.losses), settings.steps):
+            optimizer.param_groups[0]["lr"] = learning_rate(settings, step)
+            loss = torch.zeros((), device=accelerator.device)
+            for part, draws in enumerate(_batches(task, settings, step, accelerator), 1):
+                with nullcontext() if part == settings.accumulate else accelerator.no_sync(model):
+                    share = model(draws) / settings.accumulate
+                    accelerator.backward(share)
+                loss += share.detach()
+            loss = accelerator.reduce(loss, "mean")
+            norm = accelerator.clip_grad_norm_(parameters, settings.max_gradient_norm)
+            # In fp16 the scaler makes gradients overflow on purpose, and skips those steps.
+            if not (loss.isfinite() and (accelerator.scaler or norm.isfinite())):
+                raise _diverged(step + 1, run)
+            stepper.step()
+            stepper.zero_grad()
+            if average:
+                average.step(parameters)
+            state.losses.append(loss.item())
+            advance(f"loss {np.mean(state.losses[-50:]):.4f}")
+            if (step + 1) % settings.save_every == 0 or step + 1 == settings.steps:
+                if not all(one.isfinite().all() for one in parameters):
+                    raise _diverged(step + 1, run)
+                if accelerator.is_main_process:
+                    _save(task, state, run)
+                accelerator.wait_for_everyone()
+    return state.losses
+
+
+def learning_rate(settings: Settings, step: int) -> float:
+    decay = 1 - step / settings.steps if settings.schedule == "linear" else 1
+    return settings.learning_rate * min((step + 1) / (settings.warmup + 1), decay)
+
+
+def _batches(task: Task, settings: Settings, step: int, accelerator: Accelerator) -> Iterator[list[Any]]:
+    """This process's share of a step's examples.
+
+    An example and its noise follow from the seed and its place in the run alone. So the gradient is the same however
+    the batch is divided among processes, and a resumed run needs no state of any generator.
+    """
+    for part in range(settings.accumulate):
+        first = (step * settings.accumulate + part) * accelerator.num_processes + accelerator.process_index
+        draws = []
+        for place in range(first * settings.batch, (first + 1) * settings.batch):
+            epoch, position = divmod(place, task.count)
+            seed = int(np.random.SeedSequence([settings.seed, place]).generate_state(1)[0])
+            number = int(_order(settings.seed, epoch, task.count)[position])
+            draws.append(task.draw(number, torch.Generator().manual_seed(seed)))
+        yield draws
+
+
+@lru_cache(maxsize=2)
+def _order(seed: int, epoch: int, count: int) -> np.ndarray:
+    return np.random.default_rng([seed, epoch]).permutation(count)
+
+
+def _save(task: Task, state: State, run: Run) -> None:
+    """The state is written after the checkpoint, so a run that is killed between them makes that checkpoint again."""
+    step = len(state.losses)
+    with _averaged(state):
+        task.save(run.checkpoint(step), step)
+    run.store(state)
+    with _averaged(state), torch.no_grad():
+        run.show(state.losses, task.sheet())
+
+
+@contextmanager
+def _averaged(state: State) -> Iterator[None]:
+    if state.average:
+        state.average.store(state.parameters)
+        state.average.copy_to(state.parameters)
+    yield
+    if state.average:
+        state.average.restore(state.parameters)
+
+
+def _diverged(step: int, run: Run) -> InputError:
+    kept = f"The last good checkpoint is {run.checkpoints()[-1]}." if run.checkpoints() else "Nothing was saved yet."
+    return InputError(
+        f"The loss or its gradient is not finite at step {step}, so training stopped. {kept} Start a new run with a "
+        "lower learning_rate, or in bf16 instead of fp16; start_from takes a checkpoint."
+    )
