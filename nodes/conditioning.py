@@ -7,7 +7,7 @@ from comfy_api.latest import io
 from ..models.generation.plan import Request
 from ..models.generation.presets import AUTO
 from ..models.generation.recipes import plan_generation, plan_insertion, plan_removal
-from ..models.imaging.window import STEP, Window
+from ..models.imaging.window import Window
 from ..models.vision import Subject
 from . import sockets
 from .encoding import encode
@@ -104,8 +104,7 @@ class SubjectConditioning(io.ComfyNode):
         **request: Any,
     ) -> io.NodeOutput:
         chosen = preset_for(model, preset, cls.hidden)
-        width, height = (max((side or chosen.resolution) // STEP, 4) * STEP for side in (width, height))
-        plan = plan_generation(chosen, subject, (width, height), Request(**request))
+        plan = plan_generation(chosen, subject, chosen.picture_size(width, height), Request(**request))
         return io.NodeOutput(*encode(plan, chosen, Models(model, clip, vae), steps, variants), ui=notes_ui(plan.notes))
 
 

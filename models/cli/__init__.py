@@ -5,12 +5,16 @@ import sys
 import typer
 
 from ..errors import InputError
+from .dataset import dataset
 from .demo import demo
+from .generate import generate
 from .insert import insert
 from .train import train
 
 app = typer.Typer(help="Put the subject of a few photos into a scene.", add_completion=False)
 app.command()(insert)
+app.command()(generate)
+app.command()(dataset)
 app.command()(train)
 app.command()(demo)
 

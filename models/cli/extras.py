@@ -1,5 +1,6 @@
 """What a command says when the extra that it needs is not installed."""
 
+import os
 from importlib.util import find_spec
 
 from ..errors import InputError
@@ -10,3 +11,5 @@ TRAIN = "diffusers", "peft", "accelerate", "pyarrow", "matplotlib", "pydantic", 
 def require_train() -> None:
     if missing := [name for name in TRAIN if not find_spec(name)]:
         raise InputError(f'This needs {", ".join(missing)}. In SceneMate\'s folder, run: pip install -e ".[train]"')
+    # diffusers remarks, as it is imported, on optional packages that it will not use.
+    os.environ.setdefault("DIFFUSERS_VERBOSITY", "error")

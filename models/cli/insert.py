@@ -1,19 +1,27 @@
 """`scenemate insert`."""
 
 import re
+from enum import Enum
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from ..errors import InputError
+from . import sampling
+from .extras import require_train
 from .output import JsonOption, report
+
+
+class Pose(str, Enum):
+    keep = "keep"
+    free = "free"
 
 
 def insert(
     scene: Annotated[Path, typer.Argument(help="The photo to put the subject in.", metavar="SCENE")],
-    reference: Annotated[list[Path], typer.Option(help="A photo of the subject, or a folder of them. Repeatable.")],
-    output: Annotated[Path, typer.Option(help="The file to write: .png, .tif, .webp or .jpg.")],
+    reference: sampling.References,
+    output: sampling.Output,
     box: Annotated[str | None, typer.Option(metavar="X,Y,W,H", help="Where the subject goes, in pixels.")] = None,
     mask: Annotated[Path | None, typer.Option(help="Or a picture that is white where it goes.")] = None,
     protect: Annotated[Path | None, typer.Option(help="A picture that is white on what must not change.")] = None,
@@ -23,16 +31,37 @@ def insert(
     view: Annotated[int, typer.Option(min=0, help="The photo to paste, from 1. 0 takes the best fit.")] = 0,
     match_light: Annotated[float, typer.Option(min=0, max=1, help="How far it takes on the scene's light.")] = 1,
     shadow: Annotated[float, typer.Option(min=0, max=2, help="The strength of the contact shadow.")] = 1,
+    model: Annotated[str | None, typer.Option(help=f"{sampling.MODEL_HELP} Without one, it pastes.")] = None,
+    base: sampling.BaseOption = None,
+    prompt: Annotated[str, typer.Option(help="For klein: added to the built-in instruction.")] = "",
+    name: sampling.Name = "",
+    pose: Annotated[
+        Pose | None,
+        typer.Option(help="For klein: finish a paste, or turn the subject. Default: keep, or a LoRA's own."),
+    ] = None,
+    resolution: Annotated[int, typer.Option(min=0, help="The window's side. 0 is the model's own.")] = 0,
+    seed: sampling.Seed = 0,
+    steps: sampling.Steps = 0,
+    text_guidance: sampling.TextGuidance = None,
+    reference_guidance: sampling.ReferenceGuidance = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Paste the subject into a scene, in its light and with a contact shadow. No diffusion model is used."""
+    """Put the subject into a scene with a model; or, with none, paste it in the scene's light with a shadow."""
     if (box is None) == (mask is None):
         raise InputError("Say where the subject goes with either --box X,Y,W,H or --mask FILE.")
     place = box and _numbers(box, 4, "--box", "X,Y,W,H")
     corrections = [_numbers(text, 5, "--reference-box", "N:X,Y,W,H") for text in reference_box or ()]
+    if model:
+        require_train()
+    elif base or prompt or pose is Pose.free or steps or (text_guidance, reference_guidance) != (None, None):
+        raise InputError(
+            "A paste takes no base, prompt, free pose, steps or guidance. Give --model, or leave them out."
+        )
 
+    from ..generation.plan import Request
+    from ..generation.recipes import plan_insertion
     from ..generation.recipes.paste import paste
-    from ..imaging import crop_window
+    from ..imaging import crop_window, stitch
     from ..imaging.box import Box
     from ..imaging.masks import box_mask, read_mask
     from ..imaging.pixels import size_of
@@ -42,17 +71,28 @@ def insert(
     from ..vision.references import with_boxes
 
     files = list_photos(reference)
-    for source in (scene, mask, protect, *files):
-        if source and source.exists() and output.exists() and output.samefile(source):
-            raise InputError(f"The output {output} is one of the inputs, and would be lost. Give it another name.")
+    sampling.check_not_an_input(output, (scene, mask, protect, *files))
     photo = read_photo(scene)
     check_destination(output, photo)
     placement = read_mask(mask) if mask else box_mask(size_of(photo.pixels), [[Box(*place or (0, 0, 0, 0))]])
-    window = crop_window(photo.tensor(), placement, read_mask(protect) if protect else None)
+    place_in_scene = photo.tensor(), placement, read_mask(protect) if protect else None
+    window = crop_window(*place_in_scene)
 
     references = with_boxes(read_references(files), [(number, Box(*edges)) for number, *edges in corrections])
-    subject = make_subject(references).recoloured(photo.from_srgb)
-    result = paste(window, subject, view=view, match_light=match_light, shadow=shadow)
+    subject = make_subject(references, name).recoloured(photo.from_srgb)
+    if model:
+        from ..training.loading import load_network
+        from ..training.network import sample
+
+        network = load_network(model, base)
+        preset, request = network.preset, Request(prompt, pose=pose.value if pose else network.card.pose, view=view)
+        window = crop_window(*place_in_scene, resolution=resolution or preset.resolution, square=preset.square)
+        plan = plan_insertion(preset, subject, window, request)
+        result = stitch(plan.window or window, sample(network, plan, seed, steps, text_guidance, reference_guidance))
+        recipe, notes = str(preset.recipe), plan.notes
+    else:
+        result = paste(window, subject, view=view, match_light=match_light, shadow=shadow)
+        recipe, notes = "paste", ("Pasted with no diffusion model, so the subject keeps its pose.",)
     write_photo(output, photo.with_pixels(result.image[0].numpy()))
 
     views = [
@@ -61,8 +101,8 @@ def insert(
     ]
     report(
         as_json,
-        {"output": str(output), "recipe": "paste", "views": views},
-        " ".join(["Pasted with no diffusion model, so the subject keeps its pose.", *result.notes, f"Wrote {output}"]),
+        {"output": str(output), "recipe": recipe, "views": views},
+        " ".join([*notes, *result.notes, f"Wrote {output}"]),
     )
 
 

@@ -10,6 +10,7 @@ from safetensors import SafetensorError, safe_open
 
 from ..errors import InputError
 from .guidance import Task
+from .plan import Pose
 
 VERSION = 1
 KEY = "scenemate"  # in the file's metadata
@@ -27,6 +28,7 @@ class Card:
     cell: int  # the side of the window, and of each view, in pixels
     form: Form = "grid"
     background: Background = "whole"  # whether the model sees what is inside the box
+    pose: Pose = "keep"  # how klein is shown the place
     size_conditioning: int | None = None  # the side that SDXL is told its picture has
     prediction: str = "epsilon"  # diffusers' names
     lora: bool = False  # the file holds low-rank changes to the base, and its input layer

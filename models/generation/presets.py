@@ -6,6 +6,8 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from ..errors import InputError
+from ..imaging.box import Size
+from ..imaging.window import STEP
 from .card import PROOF, Card
 
 AUTO, OBJECTMATE = "auto", "ObjectMate"
@@ -36,6 +38,11 @@ class Preset:
     @property
     def square(self) -> bool:
         return self.form == "insert anything" or self.card is not None
+
+    def picture_size(self, width: int, height: int) -> Size:
+        """A size that the model can make, where 0 is its own."""
+        width, height = (max((side or self.resolution) // STEP, 4) * STEP for side in (width, height))
+        return width, height
 
 
 # Settings are those of ComfyUI's own templates, and for the two Fill LoRAs those of their own inference code.

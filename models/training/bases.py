@@ -155,7 +155,6 @@ def load_base(name: str, dtype: torch.dtype = torch.float32, proof_width: int = 
         raise InputError(
             f"The base {name} is a single file. Give the model's folder in diffusers' layout, or its name."
         )
-    diffusers.logging.set_verbosity_error()
     diffusers.logging.disable_progress_bar()
     try:
         # SDXL's VAE overflows in half precision.

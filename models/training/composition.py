@@ -43,13 +43,14 @@ class Composition(Task):
             dataset.counts[TRAIN],
         )
         self.shown_side = HELD_OUT if dataset.counts[HELD_OUT] else TRAIN
-        self.shown = min(settings.samples, dataset.counts[self.shown_side])
+        available = dataset.counts[self.shown_side]  # an object's examples lie together, so those shown lie far apart
+        self.shown = range(0, available, max(available // max(settings.samples, 1), 1))[: settings.samples]
 
     def encode_all(self, accelerator: Accelerator) -> None:
         """After this the text encoders are not needed, and leave the GPU."""
         self.network.base.to(accelerator.device)
-        for side, count in ((TRAIN, self.count), (self.shown_side, self.shown)):
-            self.latents.fill(self.dataset, side, count, self._encoded, accelerator)
+        for side, numbers in ((TRAIN, range(self.count)), (self.shown_side, self.shown)):
+            self.latents.fill(self.dataset, side, numbers, self._encoded, accelerator)
         for encoder in self.network.base.text_encoders():
             encoder.to("cpu")
 
@@ -72,7 +73,7 @@ class Composition(Task):
         return torch.stack([error.mean() for error in errors]).mean()
 
     def sheet(self) -> np.ndarray | None:
-        rows = [self._row(number) for number in range(self.shown)]
+        rows = [self._row(number) for number in self.shown]
         if not rows:
             return None
         columns, nothing = max(map(len, rows)), (np.zeros((1, 1, 4), np.float32), "")

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections import Counter
 from collections.abc import Callable, Container, Iterable, Iterator
 from contextlib import ExitStack
 from dataclasses import asdict, dataclass
@@ -95,10 +96,16 @@ class Dataset:
 
 
 def held_out_groups(groups: Iterable[int], share: float, seed: int) -> set[int]:
-    """About that share of the groups: at least one unless the share is 0, and never all."""
-    distinct = sorted(set(groups))
-    count = min(max(round(share * len(distinct)), share > 0), len(distinct) - 1)
-    return set(np.random.default_rng(seed).permutation(distinct)[:count].tolist())
+    """Given each example's group: whole groups with up to that share of the examples, or else the smallest one."""
+    sizes = Counter(groups)
+    if not share or len(sizes) < 2:
+        return set()
+    chosen, room = set(), round(share * sizes.total())
+    for group in np.random.default_rng(seed).permutation(sorted(sizes)).tolist():
+        if sizes[group] <= room:
+            chosen.add(group)
+            room -= sizes[group]
+    return chosen or {min(sizes, key=sizes.__getitem__)}
 
 
 def write_dataset(folder: Path, examples: Iterable[Example], held_out: Container[int], made: dict[str, Any]) -> Dataset:

@@ -1,9 +1,8 @@
-"""Files and folders that appear whole or not at all, so that a killed run leaves nothing half written in their place."""
+"""Files and folders that appear whole or not at all, even if the run is killed. And text files as users save them."""
 
 import os
 import shutil
 import uuid
-from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -59,13 +58,9 @@ def write_tensors(
 
 
 def read_text(path: Path) -> str:
-    """As editors save it: UTF-8 with or without a byte order mark, UTF-16 with one, or Windows' western code page."""
     try:
-        data = path.read_bytes()
+        return path.read_text(encoding="utf-8-sig")
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from None
-    try:
-        text = data.decode("utf-16" if data.startswith((BOM_UTF16_LE, BOM_UTF16_BE)) else "utf-8-sig")
     except UnicodeError:
-        text = data.decode("cp1252", "replace")
-    return "\n".join(text.splitlines())
+        raise InputError(f"{path} is not in UTF-8. Save it again with that encoding.") from None

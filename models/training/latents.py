@@ -27,12 +27,12 @@ class Latents:
         self,
         dataset: Dataset,
         side: str,
-        count: int,
+        numbers: range,
         encode: Callable[[Example], tuple[Tensors, str]],
         accelerator: Accelerator,
     ) -> None:
-        """Encode the first `count` examples of a side, as tensors and a prompt. The processes share what is missing."""
-        own = range(accelerator.process_index, count, accelerator.num_processes)
+        """Encode these examples of a side, as tensors and a prompt. The processes share what is missing."""
+        own = numbers[accelerator.process_index :: accelerator.num_processes]
         missing = {number for number in own if not self._path(side, number).exists()}
         self._add_text("")
         with progress("Encoding", len(missing), shown=accelerator.is_main_process) as advance:

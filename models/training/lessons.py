@@ -31,7 +31,7 @@ class Lesson:
     box: torch.Tensor  # 1×H×W: where the object is, or was
 
 
-def check_dataset(dataset: Dataset, task: str) -> None:
+def check_dataset(dataset: Dataset, task: str, batch: int) -> None:
     total = sum(dataset.counts.values())
     for part in NEEDS[task]:
         if lacking := total - dataset.complete[part]:
@@ -39,8 +39,11 @@ def check_dataset(dataset: Dataset, task: str) -> None:
                 f"The task '{task}' needs the {part} of every example, and {lacking} of the {total} in "
                 f"{dataset.folder} have none. {REMEDIES[part]}"
             )
-    if not dataset.counts[TRAIN]:
-        raise InputError(f"{dataset.folder} has no examples to train on.")
+    if dataset.counts[TRAIN] < batch:
+        raise InputError(
+            f"Too few recurrences: {dataset.folder} has {dataset.counts[TRAIN]} examples to train on, and one step "
+            f"takes {batch}. Index more photos, or for a dry run lower batch and accumulate."
+        )
 
 
 def lesson(example: Example, preset: Preset, settings: Settings) -> Lesson:

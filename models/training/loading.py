@@ -1,5 +1,6 @@
 """A network to train, made from settings; or one to sample with, made from a checkpoint."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,7 @@ from ..errors import InputError
 from ..generation.card import KLEIN, PROOF, Card, merged, read_card
 from ..generation.presets import PRESETS, trained_preset
 from ..generation.references import as_input
+from ..vision.hardware import default_device, fast_dtype
 from .bases import DTYPES, Base, Klein, load_base
 from .klein import KleinEditor
 from .network import Network
@@ -37,6 +39,7 @@ def network_to_train(settings: Settings, made: dict[str, Any]) -> Network:
     fields = {
         "form": settings.form,
         "background": settings.background,
+        "pose": settings.pose,
         "size_conditioning": side if base.family == "SDXL" else None,
         "prediction": base.prediction,
         "lora": settings.lora_rank > 0,
@@ -64,10 +67,10 @@ def trained_parameters(network: Network) -> dict[str, torch.nn.Parameter]:
     return {prefix + name.replace(".default.", "."): one for name, one in parameters if one.requires_grad}
 
 
-def load_network(model: str, base_name: str | None = None, device: torch.device | None = None) -> Network:
+def load_network(model: str, base_name: str | None = None) -> Network:
     """`model` is a checkpoint from `scenemate train`, or FLUX.2 klein itself. `base_name` replaces a checkpoint's."""
-    device = device or torch.device("cuda" if torch.cuda.is_available() else "cpu")
-    dtype = torch.bfloat16 if device.type == "cuda" else torch.float32
+    device = default_device()
+    dtype = fast_dtype(device) if device.type == "cuda" else torch.float32
     path = Path(model)
     if path.suffix.lower() == ".safetensors" or path.is_file():
         card = read_card(path)
@@ -96,7 +99,8 @@ def _with_checkpoint(card: Card, path: Path, base_name: str, dtype: torch.dtype)
 
 def _network(base: Base, card: Card) -> Network:
     if isinstance(base, Klein):
-        return KleinEditor(base, card, PRESETS[KLEIN if base.pipeline.config.is_distilled else f"{KLEIN} base"])
+        preset = PRESETS[KLEIN if base.pipeline.config.is_distilled else f"{KLEIN} base"]
+        return KleinEditor(base, card, replace(preset, resolution=card.cell))
     return ObjectMate(base, card, trained_preset(card))
 
 

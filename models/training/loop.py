@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -13,9 +13,12 @@ from accelerate import Accelerator
 from diffusers.training_utils import EMAModel
 
 from ..errors import InputError
+from .muon import Muon
 from .progress import progress
 from .run import Run, State
 from .settings import Settings
+
+OPTIMIZERS: dict[str, Any] = {"adamw": partial(torch.optim.AdamW, fused=True), "muon": Muon}
 
 
 class Task(torch.nn.Module, ABC):
@@ -47,7 +50,7 @@ def accelerator_for(settings: Settings) -> Accelerator:
 def train(task: Task, settings: Settings, run: Run, accelerator: Accelerator) -> list[float]:
     """Train from where the run stands to its last step. Returns the loss at every step."""
     parameters = [one for one in task.parameters() if one.requires_grad]
-    optimizer = torch.optim.AdamW(parameters, settings.learning_rate, weight_decay=settings.weight_decay, fused=True)
+    optimizer = OPTIMIZERS[settings.optimizer](parameters, settings.learning_rate, weight_decay=settings.weight_decay)
     average = EMAModel(parameters, settings.ema, foreach=True) if settings.ema else None
     state = State(parameters, optimizer, average, accelerator.scaler, [])
     run.restore(state)

@@ -44,6 +44,7 @@ class Settings(BaseModel):
     steps: int = Field(10_000, ge=1)
     batch: int = Field(4, ge=1)
     accumulate: int = Field(1, ge=1)
+    optimizer: Literal["adamw", "muon"] = "adamw"
     learning_rate: float = Field(1e-5, gt=0)
     schedule: Literal["constant", "linear"] = "constant"
     warmup: int = Field(100, ge=0)

@@ -14,8 +14,8 @@ from .settings import Settings
 def run_training(data: Path, output: Path, settings: Settings, resume: bool = False) -> tuple[Run, list[float]] | None:
     """The run and its losses; none in all processes but the first."""
     dataset = Dataset.open(data)
-    check_dataset(dataset, settings.task)
     accelerator = accelerator_for(settings)
+    check_dataset(dataset, settings.task, settings.batch * settings.accumulate * accelerator.num_processes)
     run = Run(output, settings, dataset.fingerprint, accelerator.num_processes)
     run.check(resume)
     about = {"examples": dataset.counts, "fingerprint": dataset.fingerprint} | dataset.made

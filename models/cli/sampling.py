@@ -1,0 +1,30 @@
+"""The options of the commands that sample with a model."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ..errors import InputError
+
+MODEL_HELP = (
+    "A checkpoint from `scenemate train`, or FLUX.2 klein: a folder in diffusers' layout, or its name on the hub."
+)
+
+References = Annotated[list[Path], typer.Option(help="A photo of the subject, or a folder of them. Repeatable.")]
+Output = Annotated[Path, typer.Option(help="The file to write: .png, .tif, .webp or .jpg.")]
+BaseOption = Annotated[str | None, typer.Option(help="Where a checkpoint's base model is, if not where it was.")]
+Name = Annotated[str, typer.Option(help="What the subject is, for klein's prompt: 'red backpack'.")]
+Seed = Annotated[int, typer.Option(min=0, max=2**64 - 1, help="The same seed gives the same result.")]
+Steps = Annotated[int, typer.Option(min=0, max=200, help="Sampling steps. 0 is the model's own number.")]
+TextGuidance = Annotated[float | None, typer.Option(min=0, max=30, help="The usual cfg. Default: the model's own.")]
+ReferenceGuidance = Annotated[
+    float | None, typer.Option(min=0, max=10, help="Above 1, it pushes towards the subject. Default: the model's own.")
+]
+
+
+def check_not_an_input(output: Path, inputs: Iterable[Path | None]) -> None:
+    for source in inputs:
+        if source and source.exists() and output.exists() and output.samefile(source):
+            raise InputError(f"The output {output} is one of the inputs, and would be lost. Give it another name.")

@@ -1,0 +1,149 @@
+"""Where the scene without the object comes from."""
+
+import hashlib
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+
+from ..errors import InputError
+from ..files import names_a_photo
+from ..imaging.box import Box
+from ..imaging.opencv import cv2
+from ..imaging.photo import Photo
+from ..imaging.pixels import blur, capped, resize, size_of, to_float
+from ..imaging.reading import read_photo
+from ..imaging.tensors import check_aspect
+from ..imaging.writing import write_photo
+from .files import new_folder
+
+MAX_SIDE = 2048  # of a photo in a dataset
+WITH, WITHOUT = "with", "without"  # the folders of a pair's two photos
+GONE = 0.04  # the box must differ by this much on average, or it is something else that was taken away
+CLASSICAL = "classical inpainting (dry run)"
+CLASSICAL_SIDE = 256  # its result is a smear at any size
+
+
+@dataclass(frozen=True, eq=False)
+class Target:
+    """An object in its photo, at the dataset's size."""
+
+    path: Path
+    image: np.ndarray  # H×W×3
+    box: Box
+
+    @staticmethod
+    def read(path: Path, box: Box) -> "Target":
+        pixels = read_photo(path).srgb()[..., :3]
+        size = capped(size_of(pixels), MAX_SIDE)
+        image = to_float(resize(np.ascontiguousarray(pixels), size))
+        return Target(path, image, box.rescaled(size_of(pixels), size).on_picture(size))
+
+    @property
+    def name(self) -> str:
+        """For files that are exchanged with another tool. It stays the same when the photos are moved."""
+        digest = hashlib.sha256(self.image[self.box.slices].tobytes() + str(self.box).encode())
+        return f"{self.path.stem[:60]}-{digest.hexdigest()[:10]}"
+
+
+@dataclass(frozen=True)
+class Backgrounds:
+    label: str  # kept with the dataset, and with every checkpoint that is trained on it
+    make: Callable[[Target], np.ndarray | None]  # raises InputError for a target that it has none for
+
+
+def backgrounds_from(source: str, base: str | None = None) -> Backgrounds:
+    """`source` is `pairs`, `classical`, `none`, a folder of finished backgrounds, or a removal checkpoint."""
+    named = {
+        "pairs": Backgrounds("real pairs", _paired()),
+        "classical": Backgrounds(CLASSICAL, _inpainted),
+        "none": Backgrounds("none", lambda _: None),
+    }
+    path = Path(source)
+    if source in named:
+        return named[source]
+    if path.is_dir():
+        photos = _photos_in(path)
+        return Backgrounds(f"the folder {path.resolve().name}", lambda one: _given(one, photos, one.name, path))
+    if path.is_file():
+        return Backgrounds(f"the removal model {path.name}", _removed(source, base))
+    raise InputError(f"--backgrounds is '{source}'. Give {', '.join(named)}, a folder, or a removal checkpoint.")
+
+
+def export_targets(folder: Path, targets: Iterable[Target]) -> int:
+    """For another tool to fill: each photo, and under the same name a mask of the object's box. Returns how many."""
+    count = 0
+    with new_folder(folder) as unfinished:
+        for target in targets:
+            pictures = {"images": np.rint(target.image * 255).astype(np.uint8), "masks": _mask(target)[..., None]}
+            for kind, pixels in pictures.items():
+                (unfinished / kind).mkdir(exist_ok=True)
+                write_photo(unfinished / kind / f"{target.name}.png", Photo(pixels))
+            count += 1
+    return count
+
+
+def _paired() -> Callable[[Target], np.ndarray]:
+    photos_in = cache(_photos_in)
+
+    def twin(target: Target) -> np.ndarray:
+        for parent in target.path.parents:
+            if parent.name.lower() == WITH:
+                folder = parent.with_name(WITHOUT) / target.path.parent.relative_to(parent)
+                return _given(target, photos_in(folder), target.path.stem, folder)
+        raise InputError(f"{target.path} is in no folder named '{WITH}', beside one named '{WITHOUT}'.")
+
+    return twin
+
+
+def _photos_in(folder: Path) -> dict[str, Path]:
+    return {path.stem.lower(): path for path in sorted(folder.glob("*")) if names_a_photo(path.name)}
+
+
+def _given(target: Target, photos: dict[str, Path], name: str, folder: Path) -> np.ndarray:
+    if (path := photos.get(name.lower())) is None:
+        raise InputError(f"{folder} has no background named {name}.")
+    pixels, size = np.ascontiguousarray(read_photo(path).srgb()[..., :3]), size_of(target.image)
+    check_aspect(size_of(pixels), size, f"background {path.name}", "photo")
+    background = to_float(resize(pixels, size))
+    if np.abs(blur(background[target.box.slices] - target.image[target.box.slices], 1)).mean() < GONE:
+        raise InputError(f"The object at {target.box} is still there in {path}.")
+    return background
+
+
+def _mask(target: Target) -> np.ndarray:
+    mask = np.zeros(target.image.shape[:2], np.uint8)
+    mask[target.box.slices] = 255
+    return mask
+
+
+def _inpainted(target: Target) -> np.ndarray:
+    """It leaves the shadow, and a smear that gives the box away."""
+    size = capped(size_of(target.image), CLASSICAL_SIDE)
+    hole = (resize(_mask(target), size) > 0).view(np.uint8)
+    smear = cv2.inpaint((resize(target.image, size) * 255).astype(np.uint8), hole, 3, cv2.INPAINT_TELEA)
+    background = target.image.copy()
+    background[target.box.slices] = to_float(resize(smear, size_of(background))[target.box.slices])
+    return background
+
+
+def _removed(checkpoint: str, base: str | None) -> Callable[[Target], np.ndarray]:
+    from ..generation.card import read_card
+    from ..generation.plan import Request
+    from ..generation.recipes import plan_removal
+    from ..imaging import stitch
+    from .lessons import window_on
+    from .loading import load_network
+    from .network import sample
+
+    if (task := read_card(Path(checkpoint)).task) != "removal":
+        raise InputError(f"{checkpoint} was trained for the task '{task}'. Backgrounds need one for 'removal'.")
+    network = load_network(checkpoint, base)
+
+    def remove(target: Target) -> np.ndarray:
+        window = window_on(target.image, target.box, network.preset, network.card.cell)
+        return stitch(window, sample(network, plan_removal(network.preset, window, Request()))).image[0].numpy()
+
+    return remove

@@ -1,0 +1,103 @@
+"""From a library's recurrences to examples: each object that recurs is a target, and its neighbours its references."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+
+import numpy as np
+
+from ..errors import InputError
+from ..generation.references import MAX_VIEWS
+from ..imaging.box import Box
+from ..imaging.pixels import capped, resize, size_of
+from ..imaging.reading import read_photo
+from ..recurrence.mining import Recurrences
+from ..vision import Networks, Reference, make_subject
+from .backgrounds import Backgrounds, Target
+from .captions import Captioner, caption_of
+from .examples import Example
+from .progress import progress
+
+MIN_EXAMPLES = 4  # one object in four photos, which fills the grid once over
+MAX_VIEW_SIDE = 1024
+CUTOUTS_KEPT = 32  # an object is a reference for each of its neighbours, which come soon after one another
+
+
+@dataclass(frozen=True)
+class Recurring:
+    path: Path
+    box: Box
+    name: str
+    group: int
+    references: tuple[tuple[Path, Box], ...]  # the nearest first
+
+
+def recurring_objects(found: Recurrences, least: int) -> list[Recurring]:
+    """The objects that have `least` references or more, group by group.
+
+    Photos that any chain of recurrences joins are one group, so an object is not even in the other side's backgrounds.
+    """
+    catalogue, objects = found.catalogue, []
+    pictures = catalogue.pictures.tolist()
+    groups = _groups(max(pictures) + 1, ((pictures[a], pictures[b]) for a, b, _ in found.pairs()))
+    originals = np.flatnonzero(found.originals == catalogue.pictures).tolist()
+    for index in originals:
+        nearest = [other for other in found.neighbours[index].tolist() if other >= 0][:MAX_VIEWS]
+        if len(nearest) >= least:
+            references = tuple((catalogue.path(other), catalogue.box(other)) for other in nearest if least)
+            place = catalogue.path(index), catalogue.box(index)
+            objects.append(Recurring(*place, catalogue.labels[index], groups[pictures[index]], references))
+    if len(objects) < MIN_EXAMPLES:
+        raise InputError(
+            f"Too few recurrences: {len(objects)} of the library's {len(originals)} objects are in {least} or more "
+            f"other photos, and a dataset needs {MIN_EXAMPLES} at the very least. Index more photos that show the same "
+            "things in different places; copies of a photo do not count."
+        )
+    return sorted(objects, key=lambda one: (one.group, one.path, one.box.edges))
+
+
+def _groups(count: int, links: Iterable[tuple[int, int]]) -> list[int]:
+    """For each of `count` things, the lowest number that a chain of links leads to."""
+    parents = list(range(count))
+
+    def root(number: int) -> int:
+        while parents[number] != number:
+            parents[number] = parents[parents[number]]
+            number = parents[number]
+        return number
+
+    for link in links:
+        low, high = sorted(map(root, link))
+        parents[high] = low
+    return [root(number) for number in range(count)]
+
+
+def mined_examples(
+    objects: Sequence[Recurring], backgrounds: Backgrounds, captioner: Captioner | None, skipped: list[str]
+) -> Iterator[Example]:
+    """An object whose photo, background or references cannot be had is passed over, and the reason put in `skipped`."""
+    networks = Networks()
+
+    @lru_cache(CUTOUTS_KEPT)
+    def cut_out(path: Path, box: Box) -> np.ndarray:
+        pixels = read_photo(path).srgb()[..., :3]
+        reference = Reference(str(path), pixels, box=box.on_picture(size_of(pixels)))
+        (view,) = make_subject([reference], networks=networks).views
+        return resize(np.dstack([view.image, view.matte]), capped(size_of(view.matte), MAX_VIEW_SIDE))
+
+    with progress("Making examples", len(objects)) as advance:
+        for one in objects:
+            try:
+                target = Target.read(one.path, one.box)
+                background = backgrounds.make(target)
+                references = tuple(cut_out(*other) for other in one.references)
+                caption = caption_of(one.path, target.image, captioner)
+            except InputError as error:
+                skipped.append(str(error))
+            else:
+                source = str(one.path).encode(errors="replace").decode()
+                yield Example(one.group, source, target.image, target.box, references, background, caption, one.name)
+            advance()
+    if (made := len(objects) - len(skipped)) < MIN_EXAMPLES:
+        raise InputError(f"Only {made} of the {len(objects)} objects gave an example. {skipped[0]}")
