@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import comfy.model_management
 import comfy.utils
 
-from ..models.vision.cutout import Progress
+from ..models.progress import Progress
 
 
 def notes_ui(notes: Sequence[str]) -> dict[str, list[str]] | None:

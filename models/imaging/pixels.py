@@ -31,6 +31,15 @@ def split_alpha(image: np.ndarray) -> tuple[np.ndarray, np.ndarray | None]:
     return colour, image[..., -1] if channels in (2, 4) else None
 
 
+def for_networks(image: np.ndarray, side: int) -> np.ndarray:
+    """H×W×3 uint8, on white where it was transparent, and with no more pixels than a square of `side`."""
+    longest = round(side * sqrt(max(image.shape[:2]) / min(image.shape[:2])))
+    colour, alpha = split_alpha(resize(np.ascontiguousarray(image), capped(size_of(image), longest)))
+    if alpha is not None:
+        colour = 1 - (1 - to_float(colour)) * to_float(alpha)[..., None]
+    return colour if colour.dtype == np.uint8 else np.rint(to_float(colour).clip(0, 1) * 255).astype(np.uint8)
+
+
 def grey(image: np.ndarray) -> np.ndarray:
     return cv2.cvtColor(image, cv2.COLOR_RGB2GRAY)
 

@@ -9,16 +9,16 @@ import numpy as np
 from PIL import ExifTags, Image, ImageCms, ImageFile, ImageOps, UnidentifiedImageError
 
 from ..errors import InputError
+from ..files import names_a_photo
+from .box import Size
 from .opencv import cv2
 from .photo import Photo, colour_space, convert
+from .pixels import for_networks, size_of
 
 MAX_PIXELS = 175_000_000  # above the 151 MP of the largest medium-format backs
 
 # Only these decoders see a user's file; Pillow has others that start outside programs.
 FORMATS = ("JPEG", "PNG", "TIFF", "WEBP", "AVIF", "BMP", "GIF")
-SUFFIXES = {".jpg", ".jpeg", ".jfif", ".mpo", ".png", ".tif", ".tiff", ".webp", ".avif", ".bmp", ".gif"}
-# Photos that we cannot read. In a folder they get an error, where a text file is passed over.
-FOREIGN_SUFFIXES = {".heic", ".heif", ".jxl"}
 
 # EXIF orientation: whether to mirror, then how many quarter turns anticlockwise.
 ORIENTATIONS = {2: (True, 0), 3: (False, 2), 4: (True, 2), 5: (True, 1), 6: (False, 3), 7: (True, 3), 8: (False, 1)}
@@ -36,11 +36,7 @@ def list_photos(paths: Iterable[Path]) -> list[Path]:
         if not path.is_dir():
             found.append(path)
             continue
-        photos = [
-            entry
-            for entry in path.iterdir()
-            if entry.suffix.lower() in SUFFIXES | FOREIGN_SUFFIXES and entry.name[0] != "." and entry.is_file()
-        ]
+        photos = [entry for entry in path.iterdir() if names_a_photo(entry.name) and entry.is_file()]
         if not photos:
             raise InputError(f"The folder {path} holds no photos ({', '.join(FORMATS)}).")
         found += sorted(photos, key=lambda entry: re.sub(r"\d+", lambda n: n[0].zfill(12), entry.name.lower()))
@@ -48,6 +44,16 @@ def list_photos(paths: Iterable[Path]) -> list[Path]:
 
 
 def read_photo(path: Path) -> Photo:
+    return _read(path, None)[0]
+
+
+def read_reduced(path: Path, side: int) -> tuple[np.ndarray, Size]:
+    """The photo as `for_networks` gives it, and its full size. A JPEG is decoded at no more than it takes."""
+    photo, size = _read(path, side)
+    return for_networks(photo.srgb(), 2 * side), size
+
+
+def _read(path: Path, side: int | None) -> tuple[Photo, Size]:
     if not path.is_file():
         raise InputError(f"There is no file {path}.")
     Image.init()
@@ -58,7 +64,12 @@ def read_photo(path: Path) -> Photo:
             warnings.filterwarnings("ignore", module="PIL")
             with Image.open(path, formats=formats) as image:
                 check_size(*image.size, str(path))
-                return _decode(image, path)
+                full = image.size
+                if side and image.draft(None, (side, side)):
+                    is_turned = image.getexif().get(ExifTags.Base.Orientation) in (5, 6, 7, 8)
+                    return _decode(image, path), full[::-1] if is_turned else full
+                photo = _decode(image, path)
+                return photo, size_of(photo.pixels)
     except InputError:
         raise
     except Image.DecompressionBombError:

@@ -8,9 +8,11 @@ import torch
 
 from ..errors import InputError
 from ..imaging.box import Box, Size
+from ..imaging.copies import Thumbnail
 from ..imaging.light import highlight_of, sampled
 from ..imaging.pixels import capped, components, reframe, resize, size_of, stretch, to_float
 from ..imaging.regions import SPECK
+from ..progress import Progress
 from .matting import own_colours, soften
 from .networks import GRID, Networks
 from .outline import Proposals, best_fit, best_in_box, box_prompt, likely_box, prompts_for, propose, tidied
@@ -20,8 +22,6 @@ from .subject import Subject, View
 
 MAX_VIEW_SIDE = 3072
 SMALL = 0.45  # a subject that spans less of its photo is outlined close up
-
-Progress = Callable[[int, int], None]  # steps done, and steps in all; it may raise to cancel
 
 
 @dataclass(frozen=True, eq=False)
@@ -152,7 +152,7 @@ def _view(reference: Reference, source: _Outline | np.ndarray) -> View:
     cut_off = sum(float(side.sum()) for side, gap in zip(sides, gaps, strict=True) if gap <= 2)
     # A cut-out that came with its matte may have no photo around it to read the exposure from.
     highlight = highlight_of(to_float(sampled(reference.image))) if was_found else 1
-    return View(image, matte, place, cut_off / (2 * sum(tight.size)), highlight)
+    return View(image, matte, place, cut_off / (2 * sum(tight.size)), highlight, Thumbnail.of(reference.image))
 
 
 def _bounds(matte: np.ndarray) -> Box:

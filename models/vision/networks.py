@@ -1,6 +1,5 @@
-"""DINOv2 and SAM 2.1, each loaded on first use, behind calls that take and give plain arrays."""
+"""DINOv2, SAM 2.1, DETR and other encoders, each loaded on first use, behind calls on plain arrays."""
 
-import json
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
@@ -10,14 +9,17 @@ from typing import Any
 import numpy as np
 import torch
 
-from ..errors import InputError
-from ..imaging.pixels import resize, to_float
-from .weights import ENCODER, OUTLINER, default_folder, find_weights
+from ..imaging.box import Size
+from ..imaging.pixels import resize, size_of, size_with_area
+from .backbones import IMAGENET, Backbone, load_backbone, normalised
+from .hardware import default_device, fast_dtype
+from .loading import load_own
+from .weights import DETECTOR, ENCODER, OUTLINER, default_folder, find_weights
 
 GRID = 32  # DINOv2 patches a side
 PATCH = 14
 SAM_SIDE = 1024
-MEAN, DEVIATION = np.array([(0.485, 0.456, 0.406), (0.229, 0.224, 0.225)], np.float32)  # ImageNet's
+DETR_SIDE = 448  # a third of the pixels that it was trained on; it then misses only what is too small to be a view
 CORNERS = (2, 3)  # SAM's labels for a box's first and last corner; 1 is a point on the thing, 0 one off it
 
 Prompt = Sequence[tuple[float, float, int]]  # x and y in 0..1, and a label
@@ -26,18 +28,39 @@ Prompt = Sequence[tuple[float, float, int]]  # x and y in 0..1, and a label
 class Networks:
     def __init__(self, folders: Sequence[Path] = (), device: torch.device | None = None) -> None:
         self.folders = list(folders) or [default_folder()]
-        self.device = device or torch.device("cuda" if torch.cuda.is_available() else "cpu")
+        self.device = device or default_device()
+        self._backbones: dict[Path, Backbone] = {}
 
-    def features(self, image: np.ndarray) -> torch.Tensor:
-        """GRID² × 384 unit vectors, one for each patch of the picture squeezed to a square."""
+    def features(self, image: np.ndarray, grid: int = GRID) -> torch.Tensor:
+        """`grid`² × 384 unit vectors, one for each patch of the picture squeezed to a square."""
+        return self.tokens(resize(image, (grid * PATCH, grid * PATCH))[None])[0, 1:]
+
+    def tokens(self, images: np.ndarray) -> torch.Tensor:
+        """DINOv2's unit vectors for a batch of pictures: the class token, then the patches."""
         with self._running():
-            tokens = self._encoder(self._input(image, GRID * PATCH)).last_hidden_state[0, 1:]
-        return torch.nn.functional.normalize(tokens.float().cpu(), dim=1)
+            tokens = self._encoder(normalised(images, IMAGENET, self.device)).last_hidden_state
+        return torch.nn.functional.normalize(tokens.float().cpu(), dim=2)
+
+    def detect(self, image: np.ndarray) -> tuple[torch.Tensor, torch.Tensor, list[str]]:
+        """DETR's guesses: their edges in 0..1, how sure it is that each is any object at all, and their classes."""
+        width, height = size_of(image)
+        detector = self._detector
+        with self._running():
+            output = detector(self._input(image, size_with_area(width / height, DETR_SIDE**2, 32)))
+        chances, (centres, sizes) = output.logits[0].float().cpu().softmax(1), output.pred_boxes[0].cpu().split(2, 1)
+        edges = torch.cat([centres.float() - sizes / 2, centres.float() + sizes / 2], 1).clamp(0, 1)
+        return edges, 1 - chances[:, -1], [detector.config.id2label[n] for n in chances[:, :-1].argmax(1).tolist()]
+
+    def backbone(self, path: Path) -> Backbone:
+        """The encoder in a folder or file of the user's."""
+        if path not in self._backbones:
+            self._backbones[path] = load_backbone(path, self.device)
+        return self._backbones[path]
 
     def embed(self, image: np.ndarray) -> list[torch.Tensor]:
         """What `outlines` needs to know of a picture. This is the slow part of SAM."""
         with self._running():
-            return self._outliner.get_image_embeddings(self._input(image, SAM_SIDE))
+            return self._outliner.get_image_embeddings(self._input(image, (SAM_SIDE, SAM_SIDE)))
 
     def outlines(self, embedding: list[torch.Tensor], prompts: Sequence[Prompt]) -> tuple[torch.Tensor, torch.Tensor]:
         """Three readings of each prompt: N×256×256 logits, and SAM's own estimate of each one's IoU."""
@@ -64,40 +87,24 @@ class Networks:
     def _outliner(self) -> Any:
         from transformers import Sam2Model
 
-        return self._load(Sam2Model, OUTLINER)
+        return self._load(Sam2Model, OUTLINER, model_type="sam2")  # of the video model, only the image part is built
 
-    def _load(self, architecture: Any, repository: str) -> Any:
-        from safetensors import SafetensorError
-        from transformers.utils import logging
+    @cached_property
+    def _detector(self) -> Any:
+        from transformers import DetrForObjectDetection
 
-        folder = find_weights(repository, self.folders)
-        bars = logging.is_progress_bar_enabled()
-        logging.disable_progress_bar()
-        try:
-            # SAM's checkpoint is the video model's; only its image part is built.
-            settings = json.loads((folder / "config.json").read_bytes())
-            config = architecture.config_class.from_dict(
-                settings | {"model_type": architecture.config_class.model_type}
-            )
-            return architecture.from_pretrained(folder, config=config, use_safetensors=True).to(self.device).eval()
-        except (OSError, ValueError, SafetensorError) as error:
-            raise InputError(
-                f"The model in {folder} is damaged ({error}). Delete that folder and run again."
-            ) from error
-        finally:
-            if bars:
-                logging.enable_progress_bar()
+        # Or it would first download ImageNet weights for its backbone, only to overwrite them.
+        model = self._load(DetrForObjectDetection, DETECTOR, use_pretrained_backbone=False)
+        return model.to(memory_format=torch.channels_last)
 
-    def _input(self, image: np.ndarray, side: int) -> torch.Tensor:
-        pixels = (to_float(resize(image, (side, side))) - MEAN) / DEVIATION
-        return torch.from_numpy(pixels).permute(2, 0, 1)[None].to(self.device)
+    def _load(self, architecture: Any, repository: str, **changes: Any) -> Any:
+        return load_own(architecture, find_weights(repository, self.folders), **changes).to(self.device)
+
+    def _input(self, image: np.ndarray, size: Size) -> torch.Tensor:
+        return normalised(resize(image, size)[None], IMAGENET, self.device)
 
     @contextmanager
     def _running(self) -> Iterator[None]:
-        """bf16 where the hardware has it; emulated, it runs at a third of fp32's speed."""
-        if self.device.type == "cuda":
-            native = torch.cuda.get_device_capability(self.device)[0] >= 8
-        else:
-            native = self.device.type == "cpu" and getattr(torch.cpu, "_is_avx512_bf16_supported", bool)()
-        with torch.no_grad(), torch.autocast(self.device.type if native else "cpu", torch.bfloat16, enabled=native):
+        short = fast_dtype(self.device) == torch.bfloat16
+        with torch.no_grad(), torch.autocast(self.device.type if short else "cpu", torch.bfloat16, enabled=short):
             yield

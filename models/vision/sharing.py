@@ -1,6 +1,7 @@
 """Where in each photo the thing is that the photos share, from DINOv2 patch features."""
 
 from collections.abc import Sequence
+from math import isqrt
 
 import torch
 from torch.nn.functional import avg_pool2d, pad
@@ -13,7 +14,7 @@ RIDGE = 2e-3
 
 def likelihoods(features: Sequence[torch.Tensor], known: Sequence[torch.Tensor | None]) -> list[torch.Tensor]:
     """For each photo, GRID×GRID in 0..1. `known` holds the subject's cover of the patches, where it was given."""
-    unusual = [_unlike_border(patches) for patches in features]
+    unusual = [unlike_border(patches) for patches in features]
     guesses = [guess if cover is None else cover.flatten() for guess, cover in zip(unusual, known, strict=True)]
     given = [index for index, cover in enumerate(known) if cover is not None]
     for _ in range(2):
@@ -51,10 +52,15 @@ def nearest(similarity: torch.Tensor, among: torch.Tensor) -> torch.Tensor:
     return similarity.masked_fill(~among, 0).topk(3).values.mean(1)
 
 
-def _unlike_border(patches: torch.Tensor) -> torch.Tensor:
+def likeness(patches: torch.Tensor, wanted: torch.Tensor) -> torch.Tensor:
+    """In 0..1, how much each patch resembles any of `wanted`, beside the others."""
+    return _normalised((patches @ wanted.T).amax(1))
+
+
+def unlike_border(patches: torch.Tensor) -> torch.Tensor:
     """A photographed thing is unlike what lies along the frame. The bottom counts least: things stand on it."""
-    grid = patches.view(GRID, GRID, -1)
-    corner = GRID // 8
+    side = isqrt(len(patches))
+    grid, corner = patches.view(side, side, -1), side // 8
     border = torch.cat([grid[0], grid[1:, 0], grid[1:, -1], grid[-1, 1:corner], grid[-1, -corner:-1]])
     return _normalised(-(patches @ border.T).topk(10).values.mean(1))
 
@@ -81,6 +87,6 @@ def _shared(
 
 def _normalised(scores: torch.Tensor) -> torch.Tensor:
     """Scores as 0 for the usual background and 1 for the strongest area. Lone patches are DINOv2's artefacts."""
-    smooth = avg_pool2d(scores.view(1, GRID, GRID), 3, 1, 1, count_include_pad=False).flatten()
+    smooth = avg_pool2d(scores.view(1, isqrt(len(scores)), -1), 3, 1, 1, count_include_pad=False).flatten()
     low, high = smooth.quantile(0.15), smooth.topk(8).values.mean()
     return (((scores + smooth) / 2 - low) / (high - low + 1e-6)).clamp(0, 1)

@@ -9,6 +9,7 @@ import numpy as np
 
 from ..errors import InputError
 from ..imaging.box import Box, Size
+from ..imaging.copies import Thumbnail
 from ..imaging.opencv import cv2
 from ..imaging.pixels import capped, size_of, spread, stretch
 from ..imaging.sheet import contact_sheet
@@ -21,6 +22,7 @@ class View:
     box: Box  # where it was in its photo
     truncation: float = 0  # the share of its box's edge at which the photo's frame cuts it off
     highlight: float = 1  # how bright white was in its photo
+    origin: Thumbnail | None = None  # its photo, by which a library knows that and its copies
 
     @cached_property
     def look(self) -> np.ndarray:

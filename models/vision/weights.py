@@ -8,6 +8,7 @@ from ..errors import InputError
 
 ENCODER = "facebook/dinov2-small"
 OUTLINER = "facebook/sam2.1-hiera-tiny"
+DETECTOR = "facebook/detr-resnet-50"
 FILES = ("config.json", "model.safetensors")
 
 
@@ -30,8 +31,8 @@ def find_weights(repository: str, folders: Sequence[Path]) -> Path:
             hf_hub_download(repository, name, local_dir=places[0])
     except Exception as error:  # the hub's client raises other types in each major version
         raise InputError(
-            f"Finding the subject needs {repository}, which could not be downloaded ({type(error).__name__}). Put "
-            f"{' and '.join(FILES)} from https://huggingface.co/{repository} into {places[0]}, or give each photo a "
-            "mask or alpha."
+            f"This needs {repository}, which could not be downloaded ({type(error).__name__}). Put "
+            f"{' and '.join(FILES)} from https://huggingface.co/{repository} into {places[0]}."
+            + " Or give each photo a mask or alpha." * (repository == OUTLINER)
         ) from error
     return places[0]

@@ -1,0 +1,105 @@
+"""Boxes that come with the photos: COCO's JSON, or Open Images' CSV."""
+
+import csv
+import hashlib
+import json
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+from ..errors import InputError
+
+COLUMNS = ("imageid", "xmin", "ymin", "xmax", "ymax")
+# Open Images' codes for the classes that `catalogue.CREATURES` names.
+CODES = {"/m/01g317": "person", "/m/04yx4": "person", "/m/03bt1vf": "person", "/m/0bt9lr": "dog", "/m/01yrx": "cat"}
+
+
+@dataclass(frozen=True)
+class Boxes:
+    size: tuple[int, int] | None = None  # of the picture that they were drawn on
+    objects: list[tuple[tuple[float, ...], str]] = field(default_factory=list)  # edges in 0..1, and the class
+
+    @property
+    def digest(self) -> str:
+        return hashlib.sha256(repr(self).encode()).hexdigest()[:16]
+
+
+@dataclass(frozen=True)
+class Annotations:
+    file: Path
+    by_name: dict[str, Boxes]  # by the end of the photo's path, or by its name without the suffix
+
+    def for_files(self, paths: Iterable[str]) -> dict[str, Boxes]:
+        """The boxes of each photo that the annotations name."""
+        matched: dict[str, str] = {}
+        for path in paths:
+            parts = Path(path).parts
+            names = ["/".join(parts[start:]) for start in range(1, len(parts))] + [Path(path).stem]
+            if name := next((name for name in names if name in self.by_name), None):
+                if name in matched:
+                    raise InputError(
+                        f"{self.file} has boxes for {name}, which could be {matched[name]} or {path}. Index the "
+                        "folder that it describes by itself."
+                    )
+                matched[name] = path
+        if not matched:
+            example = next(iter(self.by_name), "none at all")
+            raise InputError(f"{self.file} names none of these photos. It has, for example, {example}.")
+        return {path: self.by_name[name] for name, path in matched.items()}
+
+
+def read_annotations(file: Path) -> Annotations:
+    try:
+        by_name = _coco(json.loads(file.read_bytes())) if file.suffix.lower() == ".json" else _open_images(file)
+    except OSError as error:
+        raise InputError(f"{file} cannot be read: {error.strerror}.") from None
+    except (ValueError, KeyError, TypeError, AttributeError, ZeroDivisionError, csv.Error) as error:
+        cause = f"it has no {error}" if isinstance(error, KeyError) else error
+        raise InputError(
+            f"{file} is neither COCO's .json nor Open Images' box .csv in UTF-8, or is damaged: {cause}."
+        ) from None
+    return Annotations(file, by_name)
+
+
+def _coco(document: Any) -> dict[str, Boxes]:
+    labels = {one["id"]: str(one["name"]) for one in document.get("categories", ())}
+    by_id = {one["id"]: Boxes((int(one["width"]), int(one["height"]))) for one in document["images"]}
+    for one in document["annotations"]:
+        if not one.get("iscrowd") and (boxes := by_id[one["image_id"]]).size:
+            x, y, width, height = (_number(value) / side for value, side in zip(one["bbox"], boxes.size * 2, strict=True))
+            boxes.objects.append(((x, y, x + width, y + height), labels.get(one.get("category_id"), "")))
+    names = (PurePosixPath(one["file_name"].replace("\\", "/")).as_posix().lstrip("/") for one in document["images"])
+    return {name: by_id[one["id"]] for name, one in zip(names, document["images"], strict=True)}
+
+
+def _open_images(file: Path) -> dict[str, Boxes]:
+    by_name: dict[str, Boxes] = {}
+    with file.open(encoding="utf-8-sig", newline="") as stream:
+        number, header = next(((n, line) for n, line in enumerate(stream, 1) if "xmin" in line.lower()), (0, ""))
+        delimiter = max(",;\t|", key=header.count)
+        names = [name.strip().lower() for name in next(csv.reader([header], delimiter=delimiter), [])]
+        if missing := [name for name in COLUMNS if name not in names]:
+            raise ValueError(f"it has no column {missing[0]}")
+        for line, cells in enumerate(csv.reader(stream, delimiter=delimiter), number + 1):
+            if not any(cell.strip() for cell in cells):
+                continue
+            row = dict(zip(names, (cell.strip() for cell in cells), strict=False))
+            try:
+                edges = tuple(_number(row[name].replace(",", ".")) for name in COLUMNS[1:])
+                if not all(-0.01 <= edge <= 1.01 for edge in edges):
+                    raise ValueError
+            except (KeyError, ValueError):
+                raise ValueError(f"line {line} needs XMin, XMax, YMin and YMax from 0 to 1, but is {cells}") from None
+            boxes = by_name.setdefault(row["imageid"], Boxes())
+            if row.get("isgroupof", "").lower() not in ("1", "1.0", "true"):
+                label = row.get("labelname", "")
+                boxes.objects.append((edges, CODES.get(label, label)))
+    return by_name
+
+
+def _number(value: Any) -> float:
+    if not math.isfinite(number := float(value)):
+        raise ValueError(f"a box has the edge {value}")
+    return number

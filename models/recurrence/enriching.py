@@ -1,0 +1,62 @@
+"""A subject with more views, from its recurrences."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from math import ceil, sqrt
+
+import numpy as np
+import torch
+
+from ..errors import InputError
+from ..imaging.pixels import size_of, to_float
+from ..imaging.reading import read_photo, read_reduced
+from ..imaging.sheet import contact_sheet
+from ..progress import Progress, silent
+from ..vision import Networks, Reference, Subject, make_subject
+from .catalogue import Catalogue
+from .finding import Found, Match
+
+TILE = 256
+ALREADY_SEEN = 0.98  # a view this similar to one at hand shows nothing new
+SHARP_FROM = 400  # pixels: the side of a square with the box's area, below which a view counts for less
+
+
+def most_different(catalogue: Catalogue, found: Found, count: int) -> list[Match]:
+    """Up to `count` matches, each time the one that adds most: unlike the views at hand, large, and not in doubt."""
+    vectors = catalogue.vectors[[match.index for match in found.matches]]
+    low = catalogue.library.encoder.band.low
+    worth = torch.tensor(
+        [min(sqrt(one.box.area) / SHARP_FROM, 1) * (1 if one.similarity >= low else 0.1) for one in found.matches]
+    )
+    nearest, chosen = (vectors @ found.query.vectors.T).amax(1), []
+    while len(chosen) < count and (nearest < ALREADY_SEEN).any():
+        best = int(((ALREADY_SEEN - nearest) * worth).argmax())
+        chosen.append(found.matches[best])
+        nearest = torch.maximum(nearest, vectors @ vectors[best])
+    return chosen
+
+
+def enriched(subject: Subject, matches: Sequence[Match], networks: Networks, progress: Progress = silent) -> Subject:
+    """The subject with a view from each match."""
+    views = list(subject.views)
+    for done, match in enumerate(matches):
+        progress(done, len(matches))
+        reference = Reference.of(match.path.name, read_photo(match.path).srgb())
+        box = match.box.on_picture(size_of(reference.image))
+        views += make_subject([replace(reference, matte=None, box=box)], networks=networks).views
+    return replace(subject, views=tuple(views))
+
+
+def sheet_of(matches: Sequence[Match], chosen: Sequence[Match] = ()) -> np.ndarray:
+    """Each match with its similarity. Those that were `chosen` say so."""
+    blank = np.full((TILE, TILE, 3), 0.15, np.float32)
+    tiles = [] if matches else [(blank, "no recurrence")]
+    for match in matches:
+        try:
+            image, size = read_reduced(match.path, 2 * TILE)
+            box = match.box.grown(max(match.box.size) / 10).rescaled(size, size_of(image)).clipped(size_of(image))
+            tile, state = to_float(image[box.slices]), " used" * (match in chosen)
+        except InputError:  # as when its drive is not mounted
+            tile, state = blank, " unreadable"
+        tiles.append((tile, f"{match.similarity:.2f}{state}  {match.path.name[-18:]}"))
+    return contact_sheet(tiles, (TILE, TILE), ceil(sqrt(len(tiles))))

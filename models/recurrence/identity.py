@@ -1,0 +1,76 @@
+"""The identity score: how much the thing in a picture is the subject."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+
+from ..imaging.box import Box, Size
+from ..imaging.pixels import size_of, stretch
+from ..vision import Encoder, Networks, Subject
+from ..vision.describing import CELLS, SCORE, Sighting, embed
+from ..vision.outline import likely_box
+from ..vision.proposals import propose_objects
+from ..vision.sharing import likeness
+
+GRID = 24  # patches a side, in the search of a whole picture
+
+
+@dataclass(frozen=True)
+class Identity:
+    score: float  # the mean cosine with the subject's views
+    box: Box  # where the subject was seen
+    encoder: str
+
+
+class Judge:
+    """A subject's views, described once for any number of pictures."""
+
+    def __init__(self, subject: Subject, encoder: Encoder, networks: Networks) -> None:
+        self.encoder, self.networks = encoder, networks
+        self.mean = embed(map(Sighting.of, subject.views), encoder, networks, SCORE).mean(0)
+        self._views = [Sighting.of(view) for view in subject.most_different(3)]
+        self._patches: torch.Tensor | None = None
+
+    def anywhere(self, image: np.ndarray, size: Size) -> Identity:
+        """Of whatever is most like the subject. `image` is a picture of `size`, as `for_networks` gives it."""
+        boxes = [one.box for one in propose_objects(image, self.networks)]
+        return self._best(image, size, [*boxes, self._matched(image, Box(0, 0, *size_of(image)), GRID)])
+
+    def in_box(self, image: np.ndarray, size: Size, box: Box) -> Identity:
+        """Of what fills the box, which is in the pixels of `size`."""
+        box = box.on_picture(size)
+        return Identity(self._best(image, size, [box.rescaled(size, size_of(image))]).score, box, self.encoder.name)
+
+    def in_placements(self, image: np.ndarray, size: Size, boxes: Sequence[Box]) -> Identity:
+        """Of the worst among the placements. A subject need not fill its placement, so it is looked for there."""
+        frames = [box.on_picture(size).rescaled(size, size_of(image)) for box in boxes]
+        each = (self._best(image, size, [frame, self._matched(image, frame, CELLS)]) for frame in frames)
+        return min(each, key=lambda one: one.score)
+
+    def _best(self, image: np.ndarray, size: Size, boxes: Iterable[Box]) -> Identity:
+        boxes = list(dict.fromkeys(boxes))
+        scores = embed((Sighting(image, box) for box in boxes), self.encoder, self.networks, SCORE) @ self.mean
+        box = boxes[int(scores.argmax())].rescaled(size_of(image), size).clipped(size)
+        return Identity(min(float(scores.max()), 1), box, self.encoder.name)
+
+    def _matched(self, image: np.ndarray, frame: Box, grid: int) -> Box:
+        """The area of `frame` whose patches are most like the subject's, for when no proposal boxes it."""
+        if self._patches is None:
+            covers = [stretch(one.matte, (CELLS, CELLS)).ravel() for one in self._views if one.matte is not None]
+            self._patches = torch.cat(
+                [
+                    self.networks.features(one.image, CELLS)[cover >= cover.max() / 2]
+                    for one, cover in zip(self._views, covers, strict=True)
+                ]
+            )
+        features = self.networks.features(np.ascontiguousarray(image[frame.slices]), grid)
+        found = likely_box(likeness(features, self._patches).view(grid, grid))
+        return found.rescaled((grid, grid), frame.size).moved(frame.x, frame.y) & frame
+
+
+def best_first(scores: Sequence[float], places: int, keep: int = 0) -> list[int]:
+    """The order for a batch that repeats `places` pictures, as Stitch takes it: each place's best, then its next."""
+    ranked = torch.tensor(scores).view(-1, places).argsort(dim=0, descending=True, stable=True)
+    return (ranked * places + torch.arange(places))[: keep or None].flatten().tolist()
