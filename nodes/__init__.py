@@ -4,8 +4,11 @@ from comfy_api.latest import ComfyExtension, io
 
 from .chains import Generate, Insert, Remove
 from .conditioning import InsertionConditioning, RemovalConditioning, SubjectConditioning
+from .encoder import Embed, LoadEncoder
 from .folders import register_folders
 from .guider import DualGuider
+from .identity import IdentityScore, PickBest
+from .library import FindRecurrences, PhotoLibrary
 from .masks import BoxMask, ShapeMask
 from .objectmate import LoadObjectMate
 from .subject import LoadReferences, PreviewSubject, SubjectFromImages
@@ -28,6 +31,12 @@ NODES = [
     SubjectConditioning,
     RemovalConditioning,
     DualGuider,
+    LoadEncoder,
+    Embed,
+    PhotoLibrary,
+    FindRecurrences,
+    IdentityScore,
+    PickBest,
     LoadObjectMate,
 ]
 

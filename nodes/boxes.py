@@ -14,6 +14,14 @@ def boxes_by_image(value: Any) -> list[list[Box]]:
     return [[_box(item) for item in items] for items in value]
 
 
+def box_for_each(value: Any, count: int) -> list[Box | None]:
+    """The first box of each of `count` images. One list of boxes serves them all."""
+    lists = [[]] if value is None else boxes_by_image(value)
+    if len(lists) not in (1, count) and count:
+        raise InputError(f"There are boxes for {len(lists)} images, but {count} images. Give one box, or one each.")
+    return [next(iter(lists[index % len(lists)]), None) for index in range(count)]
+
+
 def to_socket(box: Box) -> dict[str, int]:
     return {"x": box.x, "y": box.y, "width": box.width, "height": box.height}
 

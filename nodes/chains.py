@@ -11,6 +11,7 @@ from .conditioning import InsertionConditioning, RemovalConditioning, SubjectCon
 from .expansion import Expansion
 from .guider import DualGuider
 from .identify import preset_for
+from .identity import PickBest
 from .window import CropWindow, Paste, Stitch
 
 
@@ -31,9 +32,10 @@ class Insert(io.ComfyNode):
                 sockets.view_input(),
                 sockets.resolution_input(0, "0 is the model's own."),
                 *sockets.guidance_inputs(advanced=True),
-                *sockets.recipe_inputs(),
+                *sockets.recipe_inputs(ranked=True),
                 sockets.softness_input(),
                 *sockets.family_inputs(),
+                sockets.encoder_input(),
             ],
             outputs=sockets.composite_outputs(),
             hidden=sockets.IN_GRAPH,
@@ -66,7 +68,8 @@ class Generate(io.ComfyNode):
                 *sockets.generation_inputs(),
                 sockets.seed_input(),
                 *sockets.guidance_inputs(advanced=True),
-                *sockets.recipe_inputs(),
+                *sockets.recipe_inputs(ranked=True),
+                sockets.encoder_input(),
             ],
             outputs=[io.Image.Output("image", tooltip="The new picture.")],
             hidden=sockets.IN_GRAPH,
@@ -77,7 +80,7 @@ class Generate(io.ComfyNode):
     def execute(cls, **inputs: Any) -> io.NodeOutput:
         chain = Expansion(cls.hidden, inputs)
         preset, settled = _settle(cls.hidden, inputs)
-        return chain.result([_sample(chain, preset, chain.add(SubjectConditioning, **settled))])
+        return chain.result([_ranked(chain, _sample(chain, preset, chain.add(SubjectConditioning, **settled)))])
 
 
 class Remove(io.ComfyNode):
@@ -121,13 +124,18 @@ def _edited(
     """Stitch's outputs, for a window that was sampled with the conditioning of `node`."""
     window = chain.add(CropWindow, resolution=resolution or preset.resolution, square=preset.square)[0]
     *conditioning, window = chain.add(node, window=window, **settled)
-    return chain.add(Stitch, window=window, image=_sample(chain, preset, conditioning))
+    return chain.add(Stitch, window=window, image=_ranked(chain, _sample(chain, preset, conditioning), window=window))
 
 
 def _settle(hidden: Any, inputs: dict[str, Any]) -> tuple[Preset, dict[str, Any]]:
     """The preset, and the inputs that pass it on: from inside an expansion, the model's loaders may be out of sight."""
     preset = preset_for(inputs["model"], inputs.get("preset", AUTO), hidden)
-    return preset, {"preset": preset.name, "steps": inputs.get("steps") or preset.steps}
+    variants = {"variants": inputs["candidates"]} if "candidates" in inputs else {}
+    return preset, {"preset": preset.name, "steps": inputs.get("steps") or preset.steps, **variants}
+
+
+def _ranked(chain: Expansion, images: Any, **where: Any) -> Any:
+    return images if chain.values.get("candidates", 1) == 1 else chain.add(PickBest, image=images, keep=0, **where)[0]
 
 
 def _sample(chain: Expansion, preset: Preset, conditioning: list[Any]) -> Any:

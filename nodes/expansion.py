@@ -14,7 +14,7 @@ from .graph import links_of, upstream
 class Expansion:
     def __init__(self, hidden: Any, inputs: dict[str, Any]) -> None:
         """`hidden` and `inputs` are those of the node that expands."""
-        self.graph = GraphBuilder()
+        self.graph, self.values = GraphBuilder(), inputs
         # ComfyUI caches a stage by where its inputs come from, and cannot when it is handed bare tensors. A link
         # that may carry a list is the exception: this node then runs once an item, and must pass on that item alone.
         single = {name: link for name, link in links_of(hidden).items() if not _may_be_list(hidden, link[0])}

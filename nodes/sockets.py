@@ -11,6 +11,8 @@ from ..models.imaging.window import MAX_RESOLUTION, REACH, STEP
 
 SubjectType = io.Custom("SCENEMATE_SUBJECT")
 WindowType = io.Custom("SCENEMATE_WINDOW")
+EncoderType = io.Custom("SCENEMATE_ENCODER")
+LibraryType = io.Custom("SCENEMATE_LIBRARY")
 
 # For nodes that look up the graph, to see which files a model came from or to expand.
 IN_GRAPH = [io.Hidden.unique_id, io.Hidden.dynprompt]
@@ -48,8 +50,16 @@ def scene_inputs() -> list[io.Input]:
     ]
 
 
-def subject_input() -> io.Input:
-    return SubjectType.Input("subject", tooltip="From Load References or Subject From Images.")
+def subject_input(optional: bool = False) -> io.Input:
+    return SubjectType.Input("subject", optional=optional, tooltip="From Load References or Subject From Images.")
+
+
+def encoder_input() -> io.Input:
+    return EncoderType.Input("encoder", optional=True, tooltip="From Load Encoder. Without it, the default is used.")
+
+
+def box_input(tooltip: str) -> io.Input:
+    return io.BoundingBox.Input("box", optional=True, socketless=False, force_input=True, tooltip=tooltip)
 
 
 def window_input() -> io.Input:
@@ -111,10 +121,11 @@ def family_inputs() -> list[io.Input]:
     ]
 
 
-def recipe_inputs() -> list[io.Input]:
+def recipe_inputs(ranked: bool = False) -> list[io.Input]:
+    several = "How many different results to sample at once." + " The most faithful comes first." * ranked
     return [
         whole("steps", 0, 0, 200, "Sampling steps. 0 is the model's own number."),
-        whole("variants", 1, 1, 64, "How many different results to sample at once."),
+        whole("candidates" if ranked else "variants", 1, 1, 64, several),
         whole("max_views", Request.max_views, 1, 8, "The most views that the model sees; the most different are used."),
         amount("view_megapixels", 0, 0, 8, "For all views together. 0 is 1 for one view and 0.75 for several."),
         io.Boolean.Input(

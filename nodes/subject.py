@@ -3,23 +3,20 @@
 from pathlib import Path
 from typing import Any
 
-import comfy.model_management
 import numpy as np
 import torch
-from comfy_api.latest import io, ui
+from comfy_api.latest import io
 
 from ..models.errors import InputError
-from ..models.imaging.pixels import to_float
 from ..models.imaging.reading import list_photos
 from ..models.imaging.tensors import batch_length, image_batch, mask_batch
-from ..models.vision import Networks, Reference, Subject, make_subject, read_references
+from ..models.vision import Reference, Subject, make_subject, read_references
 from ..models.vision.references import MAX_REFERENCES, check_count, with_boxes
-from .feedback import progress_bar
-from .folders import confined, model_folders, photo_path
+from .feedback import progress_bar, sheet_ui
+from .folders import confined, photo_path
+from .networks import networks
 from .slots import by_number, growing, image_slots, numbered_boxes
 from .sockets import IN_GRAPH, SubjectType, schema, subject_input
-
-NETWORK_MEMORY = 1536 * 2**20  # DINOv2 and SAM with their activations
 
 
 def _common_inputs() -> list[io.Input]:
@@ -159,10 +156,10 @@ class PreviewSubject(io.ComfyNode):
 
     @classmethod
     def execute(cls, subject: Subject) -> io.NodeOutput:
-        sheet = torch.from_numpy(to_float(subject.sheet()))[None]
+        sheet, ui = sheet_ui(cls, subject.sheet())
         views = [torch.tensor(view.image)[None] for view in subject.views]
         mattes = [torch.tensor(view.matte)[None] for view in subject.views]
-        return io.NodeOutput(sheet, views, mattes, ui=ui.PreviewImage(sheet, cls=cls))
+        return io.NodeOutput(sheet, views, mattes, ui=ui)
 
 
 def _files(photos: str) -> list[Path]:
@@ -175,7 +172,5 @@ def _files(photos: str) -> list[Path]:
 
 
 def _subject(references: list[Reference], name: str) -> Subject:
-    device = comfy.model_management.get_torch_device()
-    if any(reference.matte is None for reference in references):
-        comfy.model_management.free_memory(NETWORK_MEMORY, device)
-    return make_subject(references, name, Networks(model_folders(), device), progress_bar())
+    needs_room = any(reference.matte is None for reference in references)
+    return make_subject(references, name, networks(needs_room), progress_bar())

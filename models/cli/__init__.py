@@ -8,12 +8,19 @@ from ..errors import InputError
 from .dataset import dataset
 from .demo import demo
 from .generate import generate
+from .identity import calibrate, score
 from .insert import insert
+from .library import find, index, mine
 from .train import train
 
 app = typer.Typer(help="Put the subject of a few photos into a scene.", add_completion=False)
 app.command()(insert)
 app.command()(generate)
+app.command()(index)
+app.command()(find)
+app.command()(mine)
+app.command()(score)
+app.command()(calibrate)
 app.command()(dataset)
 app.command()(train)
 app.command()(demo)

@@ -1,6 +1,5 @@
 """`scenemate insert`."""
 
-import re
 from enum import Enum
 from pathlib import Path
 from typing import Annotated
@@ -10,6 +9,7 @@ import typer
 from ..errors import InputError
 from . import sampling
 from .extras import require_train
+from .numbers import numbers
 from .output import JsonOption, report
 
 
@@ -49,8 +49,8 @@ def insert(
     """Put the subject into a scene with a model; or, with none, paste it in the scene's light with a shadow."""
     if (box is None) == (mask is None):
         raise InputError("Say where the subject goes with either --box X,Y,W,H or --mask FILE.")
-    place = box and _numbers(box, 4, "--box", "X,Y,W,H")
-    corrections = [_numbers(text, 5, "--reference-box", "N:X,Y,W,H") for text in reference_box or ()]
+    place = box and numbers(box, 4, "--box", "X,Y,W,H")
+    corrections = [numbers(text, 5, "--reference-box", "N:X,Y,W,H") for text in reference_box or ()]
     if model:
         require_train()
     elif base or prompt or pose is Pose.free or steps or (text_guidance, reference_guidance) != (None, None):
@@ -104,10 +104,3 @@ def insert(
         {"output": str(output), "recipe": recipe, "views": views},
         " ".join([*notes, *result.notes, f"Wrote {output}"]),
     )
-
-
-def _numbers(text: str, count: int, option: str, form: str) -> list[int]:
-    parts = re.split(r"[,;:\s]+", text.strip(" ()[]"))
-    if len(parts) != count or not all(re.fullmatch(r"-?\d{1,9}(\.\d*)?", part) for part in parts):
-        raise InputError(f"{option} is '{text}', but must be {count} numbers in the form {form}, in pixels.")
-    return [round(float(part)) for part in parts]

@@ -13,7 +13,8 @@ from .pixels import blur, for_networks, grey, size_of, stretch, to_plane, warp
 SIDE = 128  # of a square with a thumbnail's area
 COARSE = 1 / 3  # of that, for the search
 ZOOMS = 1.11 ** np.arange(-3, 4)  # around what the objects' boxes suggest, which a crop may have cut
-PROMISING, SAME = 0.8, 0.9  # correlations: of the coarse search, and of the fine detail once aligned
+PROMISING = 0.8  # the correlation in the coarse search
+SAME = 0.94  # of fine detail, once aligned. On the DreamBooth photos copies reach 0.99, and other photos 0.85
 STEPS = (3, 12, 1e-3)  # OpenCV's criteria: at most so many steps, or until the gain is this small
 
 
@@ -27,7 +28,9 @@ class Thumbnail:
         """`size` is the photo's, if `image` is already reduced."""
         step = max(min(image.shape[:2]) // (8 * SIDE), 1)
         small = grey(for_networks(image[::step, ::step], SIDE))
-        return Thumbnail(cv2.imencode(".jpg", small, [cv2.IMWRITE_JPEG_QUALITY, 85])[1].tobytes(), size or size_of(image))
+        return Thumbnail(
+            cv2.imencode(".jpg", small, [cv2.IMWRITE_JPEG_QUALITY, 85])[1].tobytes(), size or size_of(image)
+        )
 
     @cached_property
     def pixels(self) -> np.ndarray:

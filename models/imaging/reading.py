@@ -43,6 +43,12 @@ def list_photos(paths: Iterable[Path]) -> list[Path]:
     return list(dict.fromkeys(found))
 
 
+def check_exists(path: Path) -> Path:
+    if not path.is_file():
+        raise InputError(f"There is no file {path}.")
+    return path
+
+
 def read_photo(path: Path) -> Photo:
     return _read(path, None)[0]
 
@@ -54,8 +60,7 @@ def read_reduced(path: Path, side: int) -> tuple[np.ndarray, Size]:
 
 
 def _read(path: Path, side: int | None) -> tuple[Photo, Size]:
-    if not path.is_file():
-        raise InputError(f"There is no file {path}.")
+    check_exists(path)
     Image.init()
     formats = [name for name in FORMATS if name in Image.OPEN]
     try:

@@ -9,14 +9,18 @@ PAPER, INK = (38, 38, 42), (235, 235, 235)
 GAP, CAPTION = 8, 26
 
 
-def contact_sheet(tiles: Sequence[tuple[np.ndarray, str]], cell: tuple[int, int], columns: int) -> np.ndarray:
+def contact_sheet(
+    tiles: Sequence[tuple[np.ndarray, str]], cell: tuple[int, int], columns: int, title: str = ""
+) -> np.ndarray:
     """H×W×3 uint8, from float RGB or RGBA tiles. Transparency shows as a chequerboard."""
     step = cell[0] + GAP, cell[1] + GAP + CAPTION
-    rows = -(-len(tiles) // columns)
-    sheet = Image.new("RGB", (min(columns, len(tiles)) * step[0] + GAP, rows * step[1] + GAP), PAPER)
-    pen, font = ImageDraw.Draw(sheet), ImageFont.load_default(16)
+    rows, font, head = -(-len(tiles) // columns), ImageFont.load_default(16), GAP + CAPTION * bool(title)
+    width = max(min(columns, len(tiles)) * step[0], int(font.getlength(title)) + GAP) + GAP
+    sheet = Image.new("RGB", (width, rows * step[1] + head), PAPER)
+    pen = ImageDraw.Draw(sheet)
+    pen.text((GAP, head // 2), title, INK, font, anchor="lm")
     for index, (pixels, caption) in enumerate(tiles):
-        left, top = GAP + index % columns * step[0], GAP + index // columns * step[1]
+        left, top = GAP + index % columns * step[0], head + index // columns * step[1]
         tile = Image.fromarray(np.rint(pixels.clip(0, 1) * 255).astype(np.uint8)).convert("RGBA")
         scale = min(cell[0] / tile.width, cell[1] / tile.height)
         tile = tile.resize(

@@ -68,7 +68,9 @@ def _coco(document: Any) -> dict[str, Boxes]:
     by_id = {one["id"]: Boxes((int(one["width"]), int(one["height"]))) for one in document["images"]}
     for one in document["annotations"]:
         if not one.get("iscrowd") and (boxes := by_id[one["image_id"]]).size:
-            x, y, width, height = (_number(value) / side for value, side in zip(one["bbox"], boxes.size * 2, strict=True))
+            x, y, width, height = (
+                _number(value) / side for value, side in zip(one["bbox"], boxes.size * 2, strict=True)
+            )
             boxes.objects.append(((x, y, x + width, y + height), labels.get(one.get("category_id"), "")))
     names = (PurePosixPath(one["file_name"].replace("\\", "/")).as_posix().lstrip("/") for one in document["images"])
     return {name: by_id[one["id"]] for name, one in zip(names, document["images"], strict=True)}

@@ -47,7 +47,7 @@ def enriched(subject: Subject, matches: Sequence[Match], networks: Networks, pro
     return replace(subject, views=tuple(views))
 
 
-def sheet_of(matches: Sequence[Match], chosen: Sequence[Match] = ()) -> np.ndarray:
+def sheet_of(matches: Sequence[Match], encoder: str, chosen: Sequence[Match] = ()) -> np.ndarray:
     """Each match with its similarity. Those that were `chosen` say so."""
     blank = np.full((TILE, TILE, 3), 0.15, np.float32)
     tiles = [] if matches else [(blank, "no recurrence")]
@@ -59,4 +59,4 @@ def sheet_of(matches: Sequence[Match], chosen: Sequence[Match] = ()) -> np.ndarr
         except InputError:  # as when its drive is not mounted
             tile, state = blank, " unreadable"
         tiles.append((tile, f"{match.similarity:.2f}{state}  {match.path.name[-18:]}"))
-    return contact_sheet(tiles, (TILE, TILE), ceil(sqrt(len(tiles))))
+    return contact_sheet(tiles, (TILE, TILE), ceil(sqrt(len(tiles))), f"Similarity by {encoder}")

@@ -19,8 +19,8 @@ SHORTLIST = 1000  # objects, at the least
 DETOUR = 0.25  # how far below the band a view may score, if it is in the band of a view that was found
 HOPS = 2
 DOUBT = 0.1  # how far below the band a match still speaks for one of a photo's things
-PROMINENT = 0.35  # of the main object's prominence: what a query photo may be about
-PROMINENCE_BONUS = 0.15
+PROMINENT = 0.2  # of the main object's prominence: what a query photo may be about
+PROMINENCE_BONUS = 0.1
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,7 +91,7 @@ def find(catalogue: Catalogue, query: Query, top: int = 10) -> Found:
     direct, narrowed = scores.amax(0), query
     if query.prominence is not None:
         # Of a person with a backpack, it is the one that recurs.
-        support = [(row[recurring(row, row >= bars - DOUBT, 3)] - band.low + DOUBT).sum() / 3 for row in scores]
+        support = [lead[recurring(lead, lead >= 0, 3)].sum() / 3 for lead in scores - bars + DOUBT]
         chosen = int((torch.stack(support) + PROMINENCE_BONUS * query.prominence).argmax())
         direct, narrowed = scores[chosen], Query(query.vectors[chosen, None], [query.origins[chosen]])
 

@@ -1,7 +1,7 @@
 """The identity score: how much the thing in a picture is the subject."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import torch
@@ -14,6 +14,7 @@ from ..vision.outline import likely_box
 from ..vision.proposals import propose_objects
 from ..vision.sharing import likeness
 
+SIDE = 1024  # pictures are looked at with at least this short side: a placement may be a small part
 GRID = 24  # patches a side, in the search of a whole picture
 
 
@@ -33,21 +34,19 @@ class Judge:
         self._views = [Sighting.of(view) for view in subject.most_different(3)]
         self._patches: torch.Tensor | None = None
 
-    def anywhere(self, image: np.ndarray, size: Size) -> Identity:
-        """Of whatever is most like the subject. `image` is a picture of `size`, as `for_networks` gives it."""
+    def score(self, image: np.ndarray, size: Size, box: Box | None = None, placements: Sequence[Box] = ()) -> Identity:
+        """Of what fills `box`; or of the worst of the `placements`; or else of whatever is most like the subject.
+
+        `image` is a picture of `size`, in whose pixels the boxes are, as `for_networks` gives it.
+        """
+        frames = [one.on_picture(size).rescaled(size, size_of(image)) for one in ([box] if box else placements)]
+        if box:
+            return replace(self._best(image, size, frames), box=box.clipped(size))
+        if frames:  # a subject need not fill its placement, so it is looked for there
+            each = (self._best(image, size, [frame, self._matched(image, frame, CELLS)]) for frame in frames)
+            return min(each, key=lambda one: one.score)
         boxes = [one.box for one in propose_objects(image, self.networks)]
         return self._best(image, size, [*boxes, self._matched(image, Box(0, 0, *size_of(image)), GRID)])
-
-    def in_box(self, image: np.ndarray, size: Size, box: Box) -> Identity:
-        """Of what fills the box, which is in the pixels of `size`."""
-        box = box.on_picture(size)
-        return Identity(self._best(image, size, [box.rescaled(size, size_of(image))]).score, box, self.encoder.name)
-
-    def in_placements(self, image: np.ndarray, size: Size, boxes: Sequence[Box]) -> Identity:
-        """Of the worst among the placements. A subject need not fill its placement, so it is looked for there."""
-        frames = [box.on_picture(size).rescaled(size, size_of(image)) for box in boxes]
-        each = (self._best(image, size, [frame, self._matched(image, frame, CELLS)]) for frame in frames)
-        return min(each, key=lambda one: one.score)
 
     def _best(self, image: np.ndarray, size: Size, boxes: Iterable[Box]) -> Identity:
         boxes = list(dict.fromkeys(boxes))
@@ -70,7 +69,7 @@ class Judge:
         return found.rescaled((grid, grid), frame.size).moved(frame.x, frame.y) & frame
 
 
-def best_first(scores: Sequence[float], places: int, keep: int = 0) -> list[int]:
+def best_first(scores: Sequence[float], places: int) -> list[int]:
     """The order for a batch that repeats `places` pictures, as Stitch takes it: each place's best, then its next."""
     ranked = torch.tensor(scores).view(-1, places).argsort(dim=0, descending=True, stable=True)
-    return (ranked * places + torch.arange(places))[: keep or None].flatten().tolist()
+    return (ranked * places + torch.arange(places)).flatten().tolist()

@@ -39,21 +39,20 @@ def is_within(path: str, folders: Sequence[str]) -> bool:
 
 def scan(roots: Sequence[Path], check_link: Callable[[Path], object], progress: Progress) -> Scan:
     """The photos in these files and folders, at any depth. `check_link` raises for a link that must not be followed."""
+    check_exist(roots)
     found = Scan([spelled(root) for root in roots])
     waiting, seen = [], set()
     for root in found.roots:
         if Path(root).is_dir():
             waiting.append((root, root, Path(root).stat().st_dev))
-        elif Path(root).is_file():
-            found.files[root] = File(root, _stamp(Path(root).stat()), str(Path(root).parent))
         else:
-            raise InputError(f"There is no {root}. If it is on a drive, connect that. The library was not changed.")
+            found.files[root] = File(root, _stamp(Path(root).stat()), str(Path(root).parent))
     while waiting:
         folder, drive, device = waiting.pop()
         progress(0, len(found.files) + 1)
         try:
             status = Path(folder).stat()
-            if (identity := status.st_ino and (status.st_dev, status.st_ino) or folder) in seen:
+            if (identity := (status.st_ino and (status.st_dev, status.st_ino)) or folder) in seen:
                 continue
             seen.add(identity)
             entries = sorted(os.scandir(folder), key=lambda entry: entry.name)
@@ -80,13 +79,21 @@ def scan(roots: Sequence[Path], check_link: Callable[[Path], object], progress: 
     return found
 
 
+def check_exist(roots: Sequence[Path]) -> None:
+    for root in roots:
+        if not (os.path.isdir(root) or os.path.isfile(root)):  # noqa: PTH112, PTH113 (these never raise)
+            raise InputError(f"There is no {root}. If it is on a drive, connect that. The library was not changed.")
+
+
 def spelled(path: Path) -> str:
     """A path as the library holds it, however it was typed."""
     return os.path.realpath(path)
 
 
 def _is_link(entry: os.DirEntry[str]) -> bool:
-    return entry.is_symlink() or bool(getattr(entry.stat(follow_symlinks=False), "st_file_attributes", 0) & REPARSE_POINT)
+    return entry.is_symlink() or bool(
+        getattr(entry.stat(follow_symlinks=False), "st_file_attributes", 0) & REPARSE_POINT
+    )
 
 
 def _stamp(status: os.stat_result) -> str:

@@ -95,6 +95,6 @@ def _transformers(folder: Path) -> Loaded:
         return states[:, 0] if states.ndim == 3 else states.mean((2, 3))
 
     settings = json.loads((folder / "preprocessor_config.json").read_bytes())
-    size = settings.get("do_center_crop", True) and settings.get("crop_size") or settings["size"]
+    size = (settings.get("do_center_crop", True) and settings.get("crop_size")) or settings["size"]
     side = size if isinstance(size, int) else size.get("height") or size["shortest_edge"]
     return model, side, (settings["image_mean"], settings["image_std"]), forward

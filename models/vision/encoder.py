@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -48,7 +48,7 @@ class Encoder:
         """With the ends that the user set."""
         if low is None:
             return self if high is None else replace(self, fitted=replace(self.band, high=high))
-        return replace(self, fitted=Band(low, high or max(low, (self.fitted or PAPER_BAND).high)))
+        return replace(self, fitted=Band(low, max(low, (self.fitted or PAPER_BAND).high) if high is None else high))
 
 
 PAPER_BAND = Band(0.93, 0.975)
@@ -86,7 +86,7 @@ def save_band(encoder: Encoder, band: Band) -> Path:
     """Beside the encoder's weights, where the nodes and the commands both find it."""
     assert isinstance(encoder.source, Path)
     file = band_file(encoder.source)
-    document = {"format": BAND_FORMAT, "encoder": encoder.fingerprint, "low": band.low, "high": band.high}
+    document = {"format": BAND_FORMAT, "encoder": encoder.fingerprint, **asdict(band)}
     try:
         file.write_text(json.dumps(document, indent=1))
     except OSError as error:
@@ -101,6 +101,6 @@ def _saved_band(file: Path, fingerprint: str) -> Band | None:
         saved = json.loads(file.read_bytes())
         if saved["format"] > BAND_FORMAT:
             raise ValueError("a newer SceneMate wrote it")
-        return Band(saved["low"], saved["high"]) if saved["encoder"] == fingerprint else None
+        return Band(saved["low"], saved["high"], saved["creatures"]) if saved["encoder"] == fingerprint else None
     except (ValueError, KeyError, TypeError) as error:
         raise InputError(f"{file} cannot be read ({error}). Delete it, and run `scenemate calibrate` again.") from None

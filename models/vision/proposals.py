@@ -6,13 +6,14 @@ import numpy as np
 import torch
 
 from ..imaging.box import Box
-from ..imaging.pixels import components, size_of, stretch
+from ..imaging.pixels import components, grow, shrink, size_of, stretch
 from .networks import Networks
 from .sharing import unlike_border
 
 MOST = 12  # objects a photo
 CELLS = 20  # patches a side, in the search for what stands out
 SURE = 0.3  # DETR is unsure of any thing that it has no class for, though it boxes it well
+CERTAIN = 0.9
 SMALLEST = 0.06  # the side of a square with the box's area, as a share of the photo's
 SAME_BOX = 0.6  # IoU
 GROUNDS = {"bed", "couch", "chair", "bench", "dining table"}  # where they run out of the frame, things only lie on them
@@ -37,9 +38,13 @@ def propose_objects(image: np.ndarray, networks: Networks) -> list[Proposal]:
     edges, sureness, labels = edges[kept], sureness[kept], [labels[index] for index in kept]
 
     saliency = unlike_border(networks.features(image, CELLS))
-    for area in _standing_out(saliency):
+    for area in _standing_out(saliency, edges[sureness > CERTAIN]):
         if not (box_iou(area, edges) > SAME_BOX).any():
-            edges, sureness, labels = torch.cat([edges, area]), torch.cat([sureness, torch.tensor([0.5])]), [*labels, ""]
+            edges, sureness, labels = (
+                torch.cat([edges, area]),
+                torch.cat([sureness, torch.tensor([0.5])]),
+                [*labels, ""],
+            )
 
     cover, salient = box_cover(edges, CELLS), ((saliency - 0.4) / 0.4).clamp(0, 1)
     held = cover @ salient
@@ -62,12 +67,17 @@ def box_cover(edges: torch.Tensor, cells: int) -> torch.Tensor:
     return (spans[:, 1, :, None] * spans[:, 0, None] * cells**2).flatten(1)
 
 
-def _standing_out(saliency: torch.Tensor) -> list[torch.Tensor]:
-    """Edges, 1×4, of each separate salient area."""
-    fine = stretch(saliency.view(CELLS, CELLS).numpy(), (4 * CELLS, 4 * CELLS))
-    labels, stats = components(fine > 0.6)
-    return [
-        torch.tensor([[x, y, x + width, y + height]]) / len(fine)
-        for label, (x, y, width, height, area) in enumerate(stats.tolist())
-        if label and area > 0.008 * fine.size and fine[labels == label].max() > 0.8
-    ]
+def _standing_out(saliency: torch.Tensor, known: torch.Tensor) -> list[torch.Tensor]:
+    """Edges, 1×4, of each separate salient area, and of what is left of it beside the `known` objects."""
+    side = 4 * CELLS
+    fine = stretch(saliency.view(CELLS, CELLS).numpy(), (side, side))
+    salient, taken = fine > 0.6, (box_cover(known, side).sum(0).view(side, side) > 0).numpy()
+    areas = []
+    for mask, least in ((salient, 0.008), (grow(shrink(salient & ~taken, 3), 3), 0.02)):
+        labels, stats = components(mask)
+        areas += [
+            torch.tensor([[x, y, x + width, y + height]]) / side
+            for label, (x, y, width, height, area) in enumerate(stats.tolist())
+            if label and area > least * fine.size and fine[labels == label].max() > 0.8
+        ]
+    return areas

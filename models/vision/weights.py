@@ -33,6 +33,7 @@ def find_weights(repository: str, folders: Sequence[Path]) -> Path:
         raise InputError(
             f"This needs {repository}, which could not be downloaded ({type(error).__name__}). Put "
             f"{' and '.join(FILES)} from https://huggingface.co/{repository} into {places[0]}."
-            + " Or give each photo a mask or alpha." * (repository == OUTLINER)
+            + " Or give each photo a mask or alpha."
+            * (repository == OUTLINER)
         ) from error
     return places[0]

@@ -30,7 +30,7 @@ def test_odd_sizes_batches_and_several_placements(host, case, dtype):
     setup = Setup(host, case)
     setup.models["model"] = setup.add("ModelComputeDtype", model=setup.models["model"], dtype=dtype)[0]
     name = setup.record()
-    made = setup.insert(scene=setup.give(SCENES), mask=setup.give(PLACES), resolution=80, steps=1, variants=2)
+    made = setup.insert(scene=setup.give(SCENES), mask=setup.give(PLACES), resolution=80, steps=1, candidates=2)
     (images,) = setup.values(made[0])
     changed = (images != SCENES.repeat(2, 1, 1, 1)).any(dim=3)
     assert images.isfinite().all() and not changed[:, :, 100:640].any()
