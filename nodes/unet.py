@@ -34,6 +34,8 @@ def build_unet(card: Card, trained: dict[str, torch.Tensor], base: dict[str, tor
     dtype = manager.unet_dtype(model_params=comfy.utils.calculate_parameters(weights), supported_dtypes=supported)
     config.set_inference_dtype(dtype, manager.unet_manual_cast(dtype, device, supported))
     model = config.get_model({})
+    if card.task == "subject":
+        model.concat_keys = ()  # the host takes any UNet with over four channels for an inpainting one
     try:
         model.diffusion_model.load_state_dict({names[name]: one for name, one in weights.items()})
     except (KeyError, RuntimeError):

@@ -7,6 +7,7 @@ import typer
 
 from ..errors import InputError
 from .extras import require_train
+from .library import EncoderOption, Low, _catalogue
 from .output import JsonOption, report
 
 FEW = 1000  # examples; the paper's smallest set, COCO's, has about 17,000 objects with three references
@@ -22,6 +23,9 @@ def dataset(
     min_references: Annotated[
         int, typer.Option(min=0, max=3, help="Leave out objects with fewer. 0 takes all, with none, to train removal.")
     ] = 1,
+    low: Low = None,
+    high: Annotated[float | None, typer.Option(min=-1, max=1, help="The most. Default: the encoder's own.")] = None,
+    encoder: EncoderOption = None,
     held_out: Annotated[float, typer.Option(min=0, max=0.5, help="The share that is not trained on.")] = 0.02,
     export: Annotated[
         bool, typer.Option("--export", help="Write photos and masks for another tool to make the backgrounds from.")
@@ -45,22 +49,19 @@ def dataset(
     check_unused(output)
     skipped: list[str] = []
     if library:
-        from ..recurrence import Catalogue, Library, mine
+        from ..recurrence import mine
         from ..training.backgrounds import CLASSICAL, Target, backgrounds_from, export_targets
         from ..training.captions import load_captioner
-        from ..training.mined import mined_examples, recurring_objects
+        from ..training.mined import cutter, mined_examples, recurring_objects
 
         source = backgrounds_from(backgrounds or "none", base)
-        objects = recurring_objects(mine(Catalogue.read(Library.open(library))), min_references)
+        objects = recurring_objects(mine(_catalogue(library, encoder, low, high)), min_references)
         if export:
             count = export_targets(output, (Target.read(one.path, one.box) for one in objects))
             advice = "Save each result under its image's name in one folder, and give that as --backgrounds."
-            return report(
-                as_json,
-                {"output": str(output), "images": count},
-                f"Wrote {count} images and masks to {output}. {advice}",
-            )
-        examples = mined_examples(objects, source, load_captioner(captioner) if captioner else None, skipped)
+            report(as_json, {"output": str(output), "images": count}, f"Wrote {count} images and masks. {advice}")
+            return
+        examples = mined_examples(objects, source, cutter(), load_captioner(captioner) if captioner else None, skipped)
         groups, dry_run = [one.group for one in objects], source.label == CLASSICAL
         made = {"source": library.name, "backgrounds": source.label, "captions": captioner or "text files"}
     else:

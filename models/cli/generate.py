@@ -20,6 +20,7 @@ def generate(
     name: sampling.Name = "",
     width: Side = 0,
     height: Side = 0,
+    view_megapixels: sampling.ViewMegapixels = 0,
     seed: sampling.Seed = 0,
     steps: sampling.Steps = 0,
     text_guidance: sampling.TextGuidance = None,
@@ -45,8 +46,8 @@ def generate(
     check_destination(output, blank)
     subject = make_subject(read_references(files), name)
     network = load_network(model, base)
-    preset = network.preset
-    plan = plan_generation(preset, subject, preset.picture_size(width, height), Request(prompt))
+    preset, request = network.preset, Request(prompt, view_megapixels=view_megapixels)
+    plan = plan_generation(preset, subject, preset.picture_size(width, height), request)
     image = sample(network, plan, seed, steps, text_guidance, reference_guidance)
     write_photo(output, blank.with_pixels(image[0].numpy()))
     report(as_json, {"output": str(output), "recipe": preset.recipe}, " ".join([*plan.notes, f"Wrote {output}"]))

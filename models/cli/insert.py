@@ -40,6 +40,7 @@ def insert(
         typer.Option(help="For klein: finish a paste, or turn the subject. Default: keep, or a LoRA's own."),
     ] = None,
     resolution: Annotated[int, typer.Option(min=0, help="The window's side. 0 is the model's own.")] = 0,
+    view_megapixels: sampling.ViewMegapixels = 0,
     seed: sampling.Seed = 0,
     steps: sampling.Steps = 0,
     text_guidance: sampling.TextGuidance = None,
@@ -85,7 +86,8 @@ def insert(
         from ..training.network import sample
 
         network = load_network(model, base)
-        preset, request = network.preset, Request(prompt, pose=pose.value if pose else network.card.pose, view=view)
+        preset, chosen = network.preset, pose.value if pose else network.card.pose
+        request = Request(prompt, pose=chosen, view=view, view_megapixels=view_megapixels)
         window = crop_window(*place_in_scene, resolution=resolution or preset.resolution, square=preset.square)
         plan = plan_insertion(preset, subject, window, request)
         result = stitch(plan.window or window, sample(network, plan, seed, steps, text_guidance, reference_guidance))

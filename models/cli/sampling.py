@@ -16,6 +16,10 @@ References = Annotated[list[Path], typer.Option(help="A photo of the subject, or
 Output = Annotated[Path, typer.Option(help="The file to write: .png, .tif, .webp or .jpg.")]
 BaseOption = Annotated[str | None, typer.Option(help="Where a checkpoint's base model is, if not where it was.")]
 Name = Annotated[str, typer.Option(help="What the subject is, for klein's prompt: 'red backpack'.")]
+ViewMegapixels = Annotated[
+    float,
+    typer.Option(min=0, max=8, help="For klein: of all views together. 0 is 1 for one view and 0.75 for several."),
+]
 Seed = Annotated[int, typer.Option(min=0, max=2**64 - 1, help="The same seed gives the same result.")]
 Steps = Annotated[int, typer.Option(min=0, max=200, help="Sampling steps. 0 is the model's own number.")]
 TextGuidance = Annotated[float | None, typer.Option(min=0, max=30, help="The usual cfg. Default: the model's own.")]

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 
@@ -10,7 +10,7 @@ import numpy as np
 
 from ..errors import InputError
 from ..files import names_a_photo
-from ..imaging.box import Box
+from ..imaging.box import Box, Size
 from ..imaging.opencv import cv2
 from ..imaging.photo import Photo
 from ..imaging.pixels import blur, capped, resize, size_of, to_float
@@ -22,6 +22,7 @@ from .files import new_folder
 MAX_SIDE = 2048  # of a photo in a dataset
 WITH, WITHOUT = "with", "without"  # the folders of a pair's two photos
 GONE = 0.04  # the box must differ by this much on average, or it is something else that was taken away
+HOLE_MARGIN = 0.05  # in sizes of the box
 CLASSICAL = "classical inpainting (dry run)"
 CLASSICAL_SIDE = 256  # its result is a smear at any size
 
@@ -33,13 +34,23 @@ class Target:
     path: Path
     image: np.ndarray  # H×W×3
     box: Box
+    original: Size  # the photo's own size
 
     @staticmethod
     def read(path: Path, box: Box) -> "Target":
         pixels = read_photo(path).srgb()[..., :3]
-        size = capped(size_of(pixels), MAX_SIDE)
-        image = to_float(resize(np.ascontiguousarray(pixels), size))
-        return Target(path, image, box.rescaled(size_of(pixels), size).on_picture(size))
+        image = to_float(resize(np.ascontiguousarray(pixels), capped(size_of(pixels), MAX_SIDE)))
+        return Target(path, image, box, size_of(pixels)).at(box)
+
+    def at(self, box: Box) -> "Target":
+        """With another box, which is in the photo's own pixels."""
+        size = size_of(self.image)
+        return replace(self, box=box.rescaled(self.original, size).on_picture(size))
+
+    @property
+    def hole(self) -> Box:
+        """What an inpainter must fill. It would smear anything of the object that was left at the edge."""
+        return self.box.grown(HOLE_MARGIN * max(self.box.size)).clipped(size_of(self.image))
 
     @property
     def name(self) -> str:
@@ -52,12 +63,13 @@ class Target:
 class Backgrounds:
     label: str  # kept with the dataset, and with every checkpoint that is trained on it
     make: Callable[[Target], np.ndarray | None]  # raises InputError for a target that it has none for
+    given: bool = False  # they are in files, and so can be looked for before any work is done
 
 
 def backgrounds_from(source: str, base: str | None = None) -> Backgrounds:
     """`source` is `pairs`, `classical`, `none`, a folder of finished backgrounds, or a removal checkpoint."""
     named = {
-        "pairs": Backgrounds("real pairs", _paired()),
+        "pairs": Backgrounds("real pairs", _paired(), given=True),
         "classical": Backgrounds(CLASSICAL, _inpainted),
         "none": Backgrounds("none", lambda _: None),
     }
@@ -65,8 +77,8 @@ def backgrounds_from(source: str, base: str | None = None) -> Backgrounds:
     if source in named:
         return named[source]
     if path.is_dir():
-        photos = _photos_in(path)
-        return Backgrounds(f"the folder {path.resolve().name}", lambda one: _given(one, photos, one.name, path))
+        photos, label = _photos_in(path), f"the folder {path.resolve().name}"
+        return Backgrounds(label, lambda one: _given(one, photos, one.name, path), given=True)
     if path.is_file():
         return Backgrounds(f"the removal model {path.name}", _removed(source, base))
     raise InputError(f"--backgrounds is '{source}'. Give {', '.join(named)}, a folder, or a removal checkpoint.")
@@ -115,7 +127,7 @@ def _given(target: Target, photos: dict[str, Path], name: str, folder: Path) -> 
 
 def _mask(target: Target) -> np.ndarray:
     mask = np.zeros(target.image.shape[:2], np.uint8)
-    mask[target.box.slices] = 255
+    mask[target.hole.slices] = 255
     return mask
 
 
@@ -125,7 +137,7 @@ def _inpainted(target: Target) -> np.ndarray:
     hole = (resize(_mask(target), size) > 0).view(np.uint8)
     smear = cv2.inpaint((resize(target.image, size) * 255).astype(np.uint8), hole, 3, cv2.INPAINT_TELEA)
     background = target.image.copy()
-    background[target.box.slices] = to_float(resize(smear, size_of(background))[target.box.slices])
+    background[target.hole.slices] = to_float(resize(smear, size_of(background))[target.hole.slices])
     return background
 
 

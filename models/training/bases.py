@@ -6,6 +6,7 @@ from typing import Any
 
 import diffusers
 import torch
+import transformers
 from torch.nn import functional
 
 from ..errors import InputError
@@ -24,12 +25,10 @@ class Base(ABC):
     channels: int  # of a latent
     cell: int  # pixels to a side of one of its cells
     prediction = "flow"
-
-    @property
-    def device(self) -> torch.device:
-        return self.denoiser.device
+    device = torch.device("cpu")
 
     def to(self, device: torch.device) -> None:
+        self.device = device
         self.denoiser.to(device)
 
     @abstractmethod
@@ -78,6 +77,7 @@ class Pretrained(Base):
         self.pipeline, self.vae = pipeline, pipeline.vae
 
     def to(self, device: torch.device) -> None:
+        self.device = device
         self.pipeline.to(device)
 
     def text_encoders(self) -> list[torch.nn.Module]:
@@ -155,7 +155,8 @@ def load_base(name: str, dtype: torch.dtype = torch.float32, proof_width: int = 
         raise InputError(
             f"The base {name} is a single file. Give the model's folder in diffusers' layout, or its name."
         )
-    diffusers.logging.disable_progress_bar()
+    for library in (diffusers, transformers):
+        library.logging.disable_progress_bar()
     try:
         # SDXL's VAE overflows in half precision.
         pipeline = diffusers.DiffusionPipeline.from_pretrained(

@@ -37,11 +37,8 @@ class Composition(Task):
     def __init__(self, network: Network, settings: Settings, dataset: Dataset, cache: Path) -> None:
         super().__init__()
         self.network, self.settings, self.dataset = network, settings, dataset
-        self.denoiser, self.latents, self.count = (
-            network.base.denoiser,
-            Latents(cache, network.base),
-            dataset.counts[TRAIN],
-        )
+        self.denoiser = network.base.denoiser  # so that its parameters are this module's
+        self.latents, self.count = Latents(cache, network.base), dataset.counts[TRAIN]
         self.shown_side = HELD_OUT if dataset.counts[HELD_OUT] else TRAIN
         available = dataset.counts[self.shown_side]  # an object's examples lie together, so those shown lie far apart
         self.shown = range(0, available, max(available // max(settings.samples, 1), 1))[: settings.samples]
@@ -77,9 +74,8 @@ class Composition(Task):
         if not rows:
             return None
         columns, nothing = max(map(len, rows)), (np.zeros((1, 1, 4), np.float32), "")
-        return contact_sheet(
-            [tile for row in rows for tile in (row + [nothing] * columns)[:columns]], SHEET_CELL, columns
-        )
+        tiles = [tile for row in rows for tile in (row + [nothing] * columns)[:columns]]
+        return contact_sheet(tiles, SHEET_CELL, columns)
 
     def save(self, path: Path, step: int) -> None:
         card = replace(self.network.card, made=self.network.card.made | {"step": step})
@@ -90,10 +86,8 @@ class Composition(Task):
         taught = lesson(example, self.network.preset, self.settings)
         plan, answer = taught.plan, self.network.base.encode(taught.answer)[0]
         (condition,) = self.network.conditions(plan, {})
-        tensors = {
-            "answer": answer,
-            "box": functional.adaptive_avg_pool2d(taught.box, (answer.shape[1], answer.shape[2])),
-        }
+        box = functional.adaptive_avg_pool2d(taught.box, (answer.shape[1], answer.shape[2]))
+        tensors = {"answer": answer, "box": box}
         tensors |= {f"reference.{index}": one for index, one in enumerate(condition.references)}
         for index, image in enumerate(plan.bare.references if plan.bare else ()):
             tensors[f"bare.{index}"] = self.network.base.encode(image)[0]
@@ -104,23 +98,16 @@ class Composition(Task):
         return Condition(self.latents.text(prompt), references, tensors.get("scene"))
 
     def _row(self, number: int) -> list[tuple[np.ndarray, str]]:
-        (tensors, prompt), preset, task = (
-            self.latents.read(self.shown_side, number),
-            self.network.preset,
-            self.settings.task,
-        )
+        tensors, prompt = self.latents.read(self.shown_side, number)
+        preset, task, precision = self.network.preset, self.settings.task, self.settings.precision
         positive, bare = (self._condition(tensors, prompt, dropped) for dropped in (False, True))
         branches = branches_of(task, [positive], [bare], self.latents.text(""))
         noise = torch.randn(1, *tensors["answer"].shape, generator=torch.Generator().manual_seed(number))
         weights = branch_weights(task, preset.cfg, preset.reference_guidance)
-        with torch.autocast(
-            self.network.base.device.type, DTYPES[self.settings.precision], self.settings.precision != "fp32"
-        ):
+        with torch.autocast(self.network.base.device.type, DTYPES[precision], precision != "fp32"):
             result = guided(self.network, branches, weights, noise, preset.steps)[0]
-        shown = [
-            (result, "result"),
-            (tensors["answer"], prompt[:24] if task == "subject" else f"{self.shown_side} photo"),
-        ]
+        about = prompt[:24] if task == "subject" else f"{self.shown_side} photo"
+        shown = [(result, "result"), (tensors["answer"], about)]
         shown += [] if positive.scene is None else [(positive.scene[1:], "scene")]
         shown += [(one, "given") for one in positive.references]
         return [(self.network.base.decode(one[None])[0].numpy(), title) for one, title in shown]

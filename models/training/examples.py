@@ -109,10 +109,11 @@ def held_out_groups(groups: Iterable[int], share: float, seed: int) -> set[int]:
 
 
 def write_dataset(folder: Path, examples: Iterable[Example], held_out: Container[int], made: dict[str, Any]) -> Dataset:
-    """Whole or not at all, with a contact sheet of examples from different groups."""
+    """Whole or not at all, with a contact sheet of examples from as many groups as can be."""
     counts, complete = {TRAIN: 0, HELD_OUT: 0}, {"references": 0, "background": 0, "caption": 0}
     waiting: dict[str, list[dict[str, Any]]] = {side: [] for side in counts}
-    shown: dict[int, dict[str, Any]] = {}
+    shown: list[tuple[int, dict[str, Any]]] = []  # each with how many of its group came before it
+    seen: Counter[int] = Counter()
     digest = hashlib.sha256()
     with new_folder(folder) as unfinished, ExitStack() as files:
         writers = {
@@ -129,8 +130,8 @@ def write_dataset(folder: Path, examples: Iterable[Example], held_out: Container
             counts[side] += 1
             complete = {part: count + bool(row[part]) for part, count in complete.items()}
             digest.update(repr((side, row)).encode())
-            if len(shown) < SHEET_ROWS:
-                shown.setdefault(example.group, row)
+            shown = sorted([*shown, (seen[example.group], row)], key=lambda one: one[0])[:SHEET_ROWS]
+            seen[example.group] += 1
             if len(waiting[side]) == ROW_GROUP:
                 flush(side)
         for side in counts:
@@ -138,7 +139,7 @@ def write_dataset(folder: Path, examples: Iterable[Example], held_out: Container
         dataset = Dataset(folder, counts, complete, made, digest.hexdigest()[:16])
         stated = {"version": VERSION} | {key: value for key, value in asdict(dataset).items() if key != "folder"}
         (unfinished / DESCRIPTION).write_text(json.dumps(stated, indent=2), encoding="utf-8")
-        write_photo(unfinished / "sheet.png", Photo(_sheet(map(_example, shown.values()), made["backgrounds"])))
+        write_photo(unfinished / "sheet.png", Photo(_sheet((_example(row) for _, row in shown), made["backgrounds"])))
     return dataset
 
 

@@ -10,7 +10,7 @@ from ..generation.plan import Plan, Request
 from ..generation.presets import Preset
 from ..generation.recipes import plan_generation, plan_insertion, plan_removal
 from ..imaging import Window, crop_window
-from ..imaging.box import Box
+from ..imaging.box import Box, Size
 from ..imaging.masks import box_mask
 from ..imaging.pixels import resize, size_of
 from .examples import TRAIN, Dataset, Example
@@ -18,7 +18,7 @@ from .settings import Settings
 
 NEEDS = {"insertion": ("references", "background"), "subject": ("references", "caption"), "removal": ("background",)}
 REMEDIES = {
-    "references": "Make the dataset from a library; pairs alone train removal only.",
+    "references": "With --min-references 0, a dataset trains removal only.",
     "background": "Make the dataset with --backgrounds.",
     "caption": "Put a .txt file beside each photo, or make the dataset with --captioner.",
 }
@@ -47,31 +47,31 @@ def check_dataset(dataset: Dataset, task: str, batch: int) -> None:
 
 
 def lesson(example: Example, preset: Preset, settings: Settings) -> Lesson:
-    size = settings.cell, settings.cell
     if settings.task == "subject":
-        mask = box_mask(size_of(example.target), [[example.box]])[0].numpy()
-        square = _square_around(example).slices
-        answer, box = (
-            torch.from_numpy(resize(np.ascontiguousarray(one[square]), size))[None] for one in (example.target, mask)
-        )
-        return Lesson(plan_generation(preset, example.subject, size, Request(example.caption)), answer, box)
+        return _subject_lesson(example, preset, (settings.cell, settings.cell))
     assert example.background is not None
     if settings.task == "removal":
         window = window_on(example.target, example.box, preset, settings.cell)
-        plan, answer_pixels = plan_removal(preset, window, Request()), example.background
+        plan, answer = plan_removal(preset, window, Request()), example.background
     else:
+        request = Request(pose=settings.pose, view_megapixels=settings.view_megapixels)
         window = window_on(example.background, example.box, preset, settings.cell)
-        plan, answer_pixels = (
-            plan_insertion(preset, example.subject, window, Request(pose=settings.pose)),
-            example.target,
-        )
-    return Lesson(plan, window.cropped(answer_pixels[None], "answer"), window.mask)
+        plan, answer = plan_insertion(preset, example.subject, window, request), example.target
+    return Lesson(plan, window.cropped(answer[None], "answer"), window.mask)
 
 
 def window_on(scene: np.ndarray, box: Box, preset: Preset, resolution: int) -> Window:
     """As Insert and Remove cut it."""
     mask = box_mask(size_of(scene), [[box]])
     return crop_window(torch.from_numpy(scene)[None], mask, resolution=resolution, square=preset.square)
+
+
+def _subject_lesson(example: Example, preset: Preset, size: Size) -> Lesson:
+    square = _square_around(example)
+    answer = resize(np.ascontiguousarray(example.target[square.slices]), size)
+    box = resize(box_mask(square.size, [[example.box.within(square)]])[0].numpy(), size)
+    plan = plan_generation(preset, example.subject, size, Request(example.caption))
+    return Lesson(plan, torch.from_numpy(answer)[None], torch.from_numpy(box)[None])
 
 
 def _square_around(example: Example) -> Box:

@@ -22,7 +22,10 @@ from .settings import Settings
 
 # Every linear layer of the transformer blocks. ComfyUI's LoRA loader knows each of klein's by this name.
 UNET_LORA = r".*transformer_blocks.*\.(to_[qkv]|to_out\.0|net\.0\.proj|net\.2)"
-KLEIN_LORA = r".*transformer_blocks.*\.(to_[qkv]|add_[qkv]_proj|to_out\.0|to_add_out|linear_(in|out)|to_qkv_mlp_proj)|single.*\.to_out"  # noqa: E501
+KLEIN_LORA = (
+    r".*transformer_blocks.*\.(to_[qkv]|add_[qkv]_proj|to_out\.0|to_add_out|linear_in|linear_out)"
+    r"|single_transformer_blocks.*\.(to_qkv_mlp_proj|to_out)"
+)
 KLEIN_PREFIX = "transformer."  # of its keys in a LoRA file, for ComfyUI and for diffusers
 
 
@@ -32,22 +35,9 @@ def network_to_train(settings: Settings, made: dict[str, Any]) -> Network:
     frozen = DTYPES[settings.precision] if settings.lora_rank else torch.float32
     base = load_base(settings.base, frozen, settings.proof_width)
     _check_fit(settings, base.family)
-    name = (
-        str(Path(settings.base).resolve()) if base.family != PROOF and Path(settings.base).is_dir() else settings.base
-    )
-    side = settings.cell * (2 if settings.form == "grid" and settings.task != "removal" else 1)
-    fields = {
-        "form": settings.form,
-        "background": settings.background,
-        "pose": settings.pose,
-        "size_conditioning": side if base.family == "SDXL" else None,
-        "prediction": base.prediction,
-        "lora": settings.lora_rank > 0,
-    }
     if base.family != KLEIN:
         _fit_unet(base, settings.task)
-        fields["unet"] = {key: value for key, value in base.denoiser.config.items() if not key.startswith("_")}
-    network = _network(base, Card(settings.task, base.family, name, settings.cell, made=made, **fields))
+    network = _network(base, _card(base, settings, made))
     if rank := settings.lora_rank:
         layers = KLEIN_LORA if base.family == KLEIN else UNET_LORA
         base.denoiser.add_adapter(LoraConfig(r=rank, lora_alpha=rank, target_modules=layers))
@@ -81,6 +71,26 @@ def load_network(model: str, base_name: str | None = None) -> Network:
         raise InputError(f"'{model}' takes no references. Give a checkpoint from `scenemate train`, or {KLEIN}.")
     network.base.to(device)
     return network
+
+
+def _card(base: Base, settings: Settings, made: dict[str, Any]) -> Card:
+    is_folder = base.family != PROOF and Path(settings.base).is_dir()
+    unet = {} if base.family == KLEIN else base.denoiser.config
+    card = Card(
+        task=settings.task,
+        family=base.family,
+        base=str(Path(settings.base).resolve()) if is_folder else settings.base,
+        cell=settings.cell,
+        form=settings.form,
+        background=settings.background,
+        pose=settings.pose,
+        prediction=base.prediction,
+        lora=settings.lora_rank > 0,
+        unet={key: value for key, value in unet.items() if not key.startswith("_")},
+        made=made,
+    )
+    side = card.cell * (2 if card.layout == "grid" else 1)  # of all that the UNet sees at once
+    return replace(card, size_conditioning=side) if base.family == "SDXL" else card
 
 
 def _with_checkpoint(card: Card, path: Path, base_name: str, dtype: torch.dtype) -> Network:

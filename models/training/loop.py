@@ -3,13 +3,14 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext
+from datetime import timedelta
 from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
-from accelerate import Accelerator
+from accelerate import Accelerator, InitProcessGroupKwargs
 from diffusers.training_utils import EMAModel
 
 from ..errors import InputError
@@ -18,6 +19,7 @@ from .progress import progress
 from .run import Run, State
 from .settings import Settings
 
+PATIENCE = timedelta(hours=3)  # for one process to wait while another encodes, saves or samples
 OPTIMIZERS: dict[str, Any] = {"adamw": partial(torch.optim.AdamW, fused=True), "muon": Muon}
 
 
@@ -44,7 +46,11 @@ class Task(torch.nn.Module, ABC):
 
 
 def accelerator_for(settings: Settings) -> Accelerator:
-    return Accelerator(mixed_precision="no" if settings.precision == "fp32" else settings.precision)
+    precision = "no" if settings.precision == "fp32" else settings.precision
+    accelerator = Accelerator(mixed_precision=precision, kwargs_handlers=[InitProcessGroupKwargs(timeout=PATIENCE)])
+    if precision != "no" and not accelerator.native_amp:
+        raise InputError(f"The device {accelerator.device} cannot train in {precision}. Set another precision.")
+    return accelerator
 
 
 def train(task: Task, settings: Settings, run: Run, accelerator: Accelerator) -> list[float]:

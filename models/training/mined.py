@@ -1,6 +1,7 @@
 """From a library's recurrences to examples: each object that recurs is a target, and its neighbours its references."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -22,6 +23,9 @@ from .progress import progress
 MIN_EXAMPLES = 4  # one object in four photos, which fills the grid once over
 MAX_VIEW_SIDE = 1024
 CUTOUTS_KEPT = 32  # an object is a reference for each of its neighbours, which come soon after one another
+SAME_OBJECT = 0.5  # boxes in one photo whose intersection over union is above this
+
+Cutter = Callable[[Path, Box], tuple[Box, np.ndarray]]  # the bounds of the object in a box, and its RGBA cut-out
 
 
 @dataclass(frozen=True)
@@ -38,16 +42,18 @@ def recurring_objects(found: Recurrences, least: int) -> list[Recurring]:
 
     Photos that any chain of recurrences joins are one group, so an object is not even in the other side's backgrounds.
     """
-    catalogue, objects = found.catalogue, []
-    pictures = catalogue.pictures.tolist()
+    catalogue, pictures = found.catalogue, found.catalogue.pictures.tolist()
     groups = _groups(max(pictures) + 1, ((pictures[a], pictures[b]) for a, b, _ in found.pairs()))
     originals = np.flatnonzero(found.originals == catalogue.pictures).tolist()
-    for index in originals:
+    likeness, taken = found.similarities[:, 0].tolist(), defaultdict[int, list[Recurring]](list)
+    for index in sorted(originals, key=lambda index: -likeness[index]):  # of two boxes on one object, the better stays
         nearest = [other for other in found.neighbours[index].tolist() if other >= 0][:MAX_VIEWS]
-        if len(nearest) >= least:
+        box, beside = catalogue.box(index), taken[pictures[index]]
+        if len(nearest) >= least and not any(_is_same(box, other.box) for other in beside):
             references = tuple((catalogue.path(other), catalogue.box(other)) for other in nearest if least)
-            place = catalogue.path(index), catalogue.box(index)
-            objects.append(Recurring(*place, catalogue.labels[index], groups[pictures[index]], references))
+            group = groups[pictures[index]]
+            beside.append(Recurring(catalogue.path(index), box, catalogue.labels[index], group, references))
+    objects = [one for photo in taken.values() for one in photo]
     if len(objects) < MIN_EXAMPLES:
         raise InputError(
             f"Too few recurrences: {len(objects)} of the library's {len(originals)} objects are in {least} or more "
@@ -55,6 +61,10 @@ def recurring_objects(found: Recurrences, least: int) -> list[Recurring]:
             "things in different places; copies of a photo do not count."
         )
     return sorted(objects, key=lambda one: (one.group, one.path, one.box.edges))
+
+
+def _is_same(a: Box, b: Box) -> bool:
+    return (a & b).area > SAME_OBJECT * (a.area + b.area - (a & b).area)
 
 
 def _groups(count: int, links: Iterable[tuple[int, int]]) -> list[int]:
@@ -73,31 +83,43 @@ def _groups(count: int, links: Iterable[tuple[int, int]]) -> list[int]:
     return [root(number) for number in range(count)]
 
 
-def mined_examples(
-    objects: Sequence[Recurring], backgrounds: Backgrounds, captioner: Captioner | None, skipped: list[str]
-) -> Iterator[Example]:
-    """An object whose photo, background or references cannot be had is passed over, and the reason put in `skipped`."""
+def cutter() -> Cutter:
     networks = Networks()
 
     @lru_cache(CUTOUTS_KEPT)
-    def cut_out(path: Path, box: Box) -> np.ndarray:
+    def cut_out(path: Path, box: Box) -> tuple[Box, np.ndarray]:
         pixels = read_photo(path).srgb()[..., :3]
         reference = Reference(str(path), pixels, box=box.on_picture(size_of(pixels)))
         (view,) = make_subject([reference], networks=networks).views
-        return resize(np.dstack([view.image, view.matte]), capped(size_of(view.matte), MAX_VIEW_SIDE))
+        return view.box, resize(np.dstack([view.image, view.matte]), capped(size_of(view.matte), MAX_VIEW_SIDE))
+
+    return cut_out
+
+
+def mined_examples(
+    objects: Sequence[Recurring],
+    backgrounds: Backgrounds,
+    cut_out: Cutter,
+    captioner: Captioner | None,
+    skipped: list[str],
+) -> Iterator[Example]:
+    """An object whose photo, background or references cannot be had is passed over, and the reason put in `skipped`."""
+
+    def example(one: Recurring) -> Example:
+        found = Target.read(one.path, one.box)
+        given = backgrounds.make(found) if backgrounds.given else None
+        target = found.at(cut_out(one.path, one.box)[0])  # a detector's box may be loose, and an outline's is not
+        background = backgrounds.make(target) if given is None else given
+        references = tuple(cut_out(*other)[1] for other in one.references)
+        source, caption = str(one.path).encode(errors="replace").decode(), caption_of(one.path, target.image, captioner)
+        return Example(one.group, source, target.image, target.box, references, background, caption, one.name)
 
     with progress("Making examples", len(objects)) as advance:
         for one in objects:
             try:
-                target = Target.read(one.path, one.box)
-                background = backgrounds.make(target)
-                references = tuple(cut_out(*other) for other in one.references)
-                caption = caption_of(one.path, target.image, captioner)
+                yield example(one)
             except InputError as error:
                 skipped.append(str(error))
-            else:
-                source = str(one.path).encode(errors="replace").decode()
-                yield Example(one.group, source, target.image, target.box, references, background, caption, one.name)
             advance()
     if (made := len(objects) - len(skipped)) < MIN_EXAMPLES:
         raise InputError(f"Only {made} of the {len(objects)} objects gave an example. {skipped[0]}")

@@ -13,15 +13,8 @@ LOG_INTERVAL = 30  # seconds
 def progress(title: str, total: int, done: int = 0, shown: bool = True) -> Iterator[Callable[..., None]]:
     """Yields the function to call after each item, with or without a remark."""
     interval = 0.2 if sys.stderr.isatty() else LOG_INTERVAL
-    with tqdm(
-        desc=title,
-        total=total,
-        initial=done,
-        disable=not shown,
-        mininterval=interval,
-        maxinterval=interval,
-        delay=interval,
-    ) as bar:
+    pace = dict.fromkeys(("mininterval", "maxinterval", "delay"), interval)
+    with tqdm(desc=title, total=total, initial=done, disable=not shown, **pace) as bar:
 
         def advance(remark: str = "") -> None:
             bar.set_postfix_str(remark, refresh=False)

@@ -61,8 +61,14 @@ class Run:
                 "start a new run with start_from set to one of its checkpoints."
             )
 
+    @property
+    def has_state(self) -> bool:
+        return (self.folder / STATE).exists()
+
     def begin(self) -> None:
         make_folder(self.folder)
+        for left in self.folder.glob(".*.part"):  # by a run that was killed as it saved
+            left.unlink()
         unfinished = self.folder / f".{RECORD}.part"
         unfinished.write_text(json.dumps(self.record, indent=2), encoding="utf-8")
         unfinished.replace(self.folder / RECORD)
@@ -86,7 +92,7 @@ class Run:
             old.unlink()
 
     def restore(self, state: State) -> None:
-        if not (self.folder / STATE).exists():
+        if not self.has_state:
             return
         moments: dict[int, dict[str, torch.Tensor]] = {}
         try:

@@ -33,6 +33,7 @@ class Settings(BaseModel):
     cell: int = Field(512, ge=4 * STEP, le=MAX_RESOLUTION, multiple_of=STEP)
     background: Background = "whole"
     pose: Pose = "free"
+    view_megapixels: float = Field(0, ge=0)
     lora_rank: int = Field(0, ge=0)
     proof_width: int = Field(64, ge=32, multiple_of=32)
 

@@ -19,7 +19,9 @@ def run_training(data: Path, output: Path, settings: Settings, resume: bool = Fa
     run = Run(output, settings, dataset.fingerprint, accelerator.num_processes)
     run.check(resume)
     about = {"examples": dataset.counts, "fingerprint": dataset.fingerprint} | dataset.made
-    network = network_to_train(settings, {"settings": dict(settings), "processes": run.processes, "dataset": about})
+    made = {"settings": dict(settings), "processes": run.processes, "dataset": about}
+    # A run that has a state of its own no longer needs the checkpoint that it started from.
+    network = network_to_train(settings.model_copy(update={"start_from": ""}) if run.has_state else settings, made)
     accelerator.wait_for_everyone()
     if accelerator.is_main_process:
         run.begin()
