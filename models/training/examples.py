@@ -165,7 +165,7 @@ def _row(example: Example) -> dict[str, Any]:
 
 
 def _example(row: dict[str, Any]) -> Example:
-    decoded = {
+    decoded: dict[str, Any] = {
         "target": _unpacked(row["target"]),
         "box": Box(*row["box"]),
         "references": tuple(map(_unpacked, row["references"])),

@@ -30,35 +30,35 @@ class Settings(BaseModel):
     base: str = "stable-diffusion-v1-5/stable-diffusion-v1-5"
     start_from: str = ""
     form: Form = "cached"
-    cell: int = Field(512, ge=4 * STEP, le=MAX_RESOLUTION, multiple_of=STEP)
+    cell: int = Field(default=512, ge=4 * STEP, le=MAX_RESOLUTION, multiple_of=STEP)
     background: Background = "whole"
     pose: Pose = "free"
-    view_megapixels: float = Field(0, ge=0)
-    lora_rank: int = Field(0, ge=0)
-    proof_width: int = Field(64, ge=32, multiple_of=32)
+    view_megapixels: float = Field(default=0, ge=0)
+    lora_rank: int = Field(default=0, ge=0)
+    proof_width: int = Field(default=64, ge=32, multiple_of=32)
 
-    drop_references: float = Field(0.1, ge=0, le=0.5)  # the paper's, as is the next
-    drop_prompt: float = Field(0.1, ge=0, le=0.5)
-    box_weight: float = Field(1, gt=0)
-    noise_shift: float = Field(1, gt=0)
+    drop_references: float = Field(default=0.1, ge=0, le=0.5)  # the paper's, as is the next
+    drop_prompt: float = Field(default=0.1, ge=0, le=0.5)
+    box_weight: float = Field(default=1, gt=0)
+    noise_shift: float = Field(default=1, gt=0)
 
-    steps: int = Field(10_000, ge=1)
-    batch: int = Field(4, ge=1)
-    accumulate: int = Field(1, ge=1)
+    steps: int = Field(default=10_000, ge=1)
+    batch: int = Field(default=4, ge=1)
+    accumulate: int = Field(default=1, ge=1)
     optimizer: Literal["adamw", "muon"] = "adamw"
-    learning_rate: float = Field(1e-5, gt=0)
+    learning_rate: float = Field(default=1e-5, gt=0)
     schedule: Literal["constant", "linear"] = "constant"
-    warmup: int = Field(100, ge=0)
-    weight_decay: float = Field(0.01, ge=0)
-    max_gradient_norm: float = Field(1, gt=0)
-    ema: float = Field(0.999, ge=0, lt=1)
+    warmup: int = Field(default=100, ge=0)
+    weight_decay: float = Field(default=0.01, ge=0)
+    max_gradient_norm: float = Field(default=1, gt=0)
+    ema: float = Field(default=0.999, ge=0, lt=1)
     precision: Literal["fp32", "bf16", "fp16"] = "bf16"
     gradient_checkpointing: bool = True
-    seed: int = Field(0, ge=0, lt=2**32)
+    seed: int = Field(default=0, ge=0, lt=2**32)
 
-    save_every: int = Field(1000, ge=1)
-    keep: int = Field(3, ge=1)
-    samples: int = Field(4, ge=0)
+    save_every: int = Field(default=1000, ge=1)
+    keep: int = Field(default=3, ge=1)
+    samples: int = Field(default=4, ge=0)
 
 
 def read_settings(preset: str | None = None, file: Path | None = None, changes: Sequence[str] = ()) -> Settings:
