@@ -11,6 +11,7 @@ from PIL import Image
 from support.photos import save_ball
 
 data, command = common.photos(), Path(sys.executable).with_name("scenemate")
+common.table("Scene", "Reference", "Seconds")
 with tempfile.TemporaryDirectory() as folder:
     save_ball(Path(folder, "cut.png"), (1500, 1500))
     for width, height in ((1224, 816), (6000, 4000)):
@@ -21,4 +22,4 @@ with tempfile.TemporaryDirectory() as folder:
             _, seconds = common.timed(
                 lambda line=line: subprocess.run(line, cwd=folder, check=True, capture_output=True)
             )
-            print(f"{width * height / 1e6:.0f} MP scene, {name}: {seconds:.1f} s", flush=True)
+            common.row(f"{width * height / 1e6:.0f} MP", name, f"{seconds:.1f}")

@@ -22,3 +22,14 @@ def timed(job, repeats=3):
         cpu.append(time.process_time() - started[0])
         clock.append(time.perf_counter() - started[1])
     return sorted(cpu)[repeats // 2], sorted(clock)[repeats // 2]
+
+
+def row(*cells):
+    """A benchmark prints Markdown tables and nothing else on standard output, which `run.py` puts into the docs."""
+    print("|", " | ".join(map(str, cells)), "|", flush=True)
+
+
+def table(*titles):
+    print()
+    row(*titles)
+    print("|---" * len(titles) + "|")

@@ -1,11 +1,6 @@
-"""Cut-outs: IoU with COCO's outlines, time a photo, and contact sheets to judge by eye.
+"""Cut-outs: IoU with COCO's outlines, time a photo, and contact sheets to judge by eye, in the tests' cache."""
 
-python benchmarks/cutouts.py FOLDER_FOR_SHEETS
-"""
-
-import sys
 import time
-from pathlib import Path
 
 import common
 import numpy as np
@@ -13,16 +8,20 @@ from PIL import Image
 
 from scenemate.models.imaging.sheet import contact_sheet
 from scenemate.models.vision import Networks, Reference, make_subject, read_references
+from support.comfyui import CACHE
 from support.photos import coco_objects, iou
 
-data, sheets, networks = common.photos(), Path(sys.argv[1]), Networks()
+data, sheets, networks = common.photos(), CACHE / "cutouts", Networks()
 sheets.mkdir(parents=True, exist_ok=True)
 
 scores = [
     iou(make_subject([Reference("photo", photo, box=box)], networks=networks).views[0], outline)
     for photo, box, outline in coco_objects(data)
 ]
-print(f"mean IoU with COCO's outlines: {np.mean(scores):.3f} on {len(scores)} objects", flush=True)
+common.table("Measure", "Result")
+common.row(
+    f"Mean IoU with COCO's outlines, given their boxes, on {len(scores)} objects over 64 px", f"{np.mean(scores):.3f}"
+)
 
 folders = sorted(path for path in (data / "subjects").iterdir() if path.is_dir())
 started, count = time.perf_counter(), 0
@@ -33,4 +32,4 @@ for first in range(0, len(folders), 5):
         tiles += [(np.dstack([view.image, view.matte]), folder.name) for view in views]
         count += len(views)
     Image.fromarray(contact_sheet(tiles, (240, 240), 7)).save(sheets / f"cutouts-{first // 5 + 1}.png")
-print(f"{(time.perf_counter() - started) / count:.1f} s a photo on {count} photos; sheets are in {sheets}")
+common.row("Seconds a photo, nine tenths of it in SAM and DINOv2", f"{(time.perf_counter() - started) / count:.1f}")

@@ -1,6 +1,6 @@
 """FLOPs a step of FLUX.2 klein 4B at full size, counted on the meta device: `edit` beside the official graph."""
 
-import common  # noqa: F401
+import common
 import torch
 from torch.utils.flop_counter import FlopCounterMode
 
@@ -32,9 +32,9 @@ def teraflops(size, references):
     return counter.get_total_flops() / 1e12
 
 
-print(f"{sum(values.numel() for values in network.parameters()) / 1e9:.2f}B parameters")
+common.table("Views", "`edit`", "Official graph", "Ratio")
 for views in (1, 2, 3):
     plan = edit.insertion(PRESETS["FLUX.2 klein"], balls(views), crop_window(SCENE, MASK), Request())
     ours = teraflops(plan.size, [(image.shape[2], image.shape[1]) for image in plan.references])
     official = teraflops((1024, 1024), [(1024, 1024)] * (1 + views))  # it scales every image to 1 MP
-    print(f"{views} views: edit {ours:.0f} TFLOP, official graph {official:.0f}, ratio {ours / official:.2f}")
+    common.row(views, f"{ours:.0f}", f"{official:.0f}", f"{ours / official:.2f}")

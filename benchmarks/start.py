@@ -7,7 +7,7 @@ import tempfile
 import time
 from pathlib import Path
 
-import common  # noqa: F401
+import common
 
 from support.comfyui import ROOT, import_comfyui
 
@@ -19,12 +19,13 @@ import nodes  # noqa: E402
 async def main(folder):
     await nodes.init_builtin_extra_nodes()  # these come first in a real start too
     shutil.copytree(ROOT, folder / "first", ignore=shutil.ignore_patterns(".*", "__pycache__"))
-    for name, label in (("first", "first start"), ("later", "later starts")):
+    common.table("Added to ComfyUI's", "Seconds")
+    for name, label in (("first", "first start, when Python compiles the pack"), ("later", "later starts")):
         if name == "later":
             (folder / "first").rename(folder / name)
         started = time.perf_counter()
         assert await nodes.load_custom_node(str(folder / name))
-        print(f"{label}: {time.perf_counter() - started:.3f} s")
+        common.row(label, f"{time.perf_counter() - started:.3f}")
 
 
 with tempfile.TemporaryDirectory() as scratch:

@@ -23,17 +23,17 @@ def stitched(trial, window, sampled, composite):
     return composite.image[0].numpy()
 
 
+common.table("", *(f"{part.capitalize()} (target {level})" for part, level in trials.TARGETS.items()))
 for name, method, options in [
     ("feathered paste-back", feathered, {}),
     ("Stitch", stitched, {}),
-    ("Stitch, window upscaled 2×", stitched, {"upscale": 2}),
-    ("Stitch, fine texture redrawn", stitched, {"redraw": True}),
+    ("the window upscaled 2×", stitched, {"upscale": 2}),
+    ("the scene's fine texture redrawn", stitched, {"redraw": True}),
 ]:
     runs = (run for seed in SEEDS for run in trials.on_photos(common.photos(), seed, **options))
     scores = [trials.score(run[0], method(*run)) for run in runs]
     parts = {part: np.array([one[part] for one in scores]) for part in scores[0]}
-    figures = (
-        f"{part} {values.mean():.1f} dB (worst {values.min():.1f}, {(values >= trials.TARGETS[part]).sum()} on target)"
-        for part, values in parts.items()
+    common.row(
+        name,
+        *(f"{one.mean():.1f}, {one.min():.1f}, {(one >= trials.TARGETS[part]).sum()}" for part, one in parts.items()),
     )
-    print(f"{name}, {len(scores)} trials: {', '.join(figures)}", flush=True)

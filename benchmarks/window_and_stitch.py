@@ -1,8 +1,9 @@
 """Crop Window plus Stitch, as nodes and from Python, beside the Inpaint Crop and Stitch pack in the same run.
 
-python benchmarks/window_and_stitch.py [FOLDER_OF_THAT_PACK]
+SCENEMATE_PEER names the folder of that pack.
 """
 
+import os
 import sys
 import tracemalloc
 
@@ -19,6 +20,7 @@ import_comfyui()
 from scenemate.nodes.window import CropWindow, Stitch  # noqa: E402
 
 CASES = [((1224, 816), 200), ((6000, 4000), 800), ((6000, 4000), 2400), ((12000, 8000), 1600)]  # scene, placement
+PEER = os.environ.get("SCENEMATE_PEER")
 PEER_LIMIT = 30e6  # pixels; it needs minutes beyond
 
 
@@ -43,15 +45,18 @@ def measure(size, side):
     Stitch.execute(CropWindow.execute(scene, mask)[0], sampled)
     memory = tracemalloc.get_traced_memory()[1] / scene.nbytes
     tracemalloc.stop()
-    row = f"{size[0] * size[1] / 1e6:3.0f} MP, {side} px: nodes {nodes[0]:.2f} CPU-s ({nodes[1]:.2f} s)"
-    row += f", Python {python[0]:.2f} CPU-s, {memory:.2f}× the scene's memory"
-    if sys.argv[1:] and size[0] * size[1] < PEER_LIMIT:
-        theirs = common.timed(lambda: peer(scene, mask), repeats=1)
-        row += f"; peer {theirs[0]:.1f} CPU-s ({theirs[1]:.1f} s), {theirs[0] / nodes[0]:.1f}× ours"
-    print(row, flush=True)
+    theirs = ["not run", ""]
+    if PEER and size[0] * size[1] < PEER_LIMIT:
+        spent = common.timed(lambda: peer(scene, mask), repeats=1)[0]
+        theirs = [f"{spent:.1f}", f"{spent / nodes[0]:.1f}"]
+    scale = f"{size[0] * size[1] / 1e6:.0f} MP", f"{side} px"
+    common.row(*scale, f"{nodes[0]:.2f}", f"{python[0]:.2f}", *theirs, f"{memory:.1f}")
 
 
-sys.path += sys.argv[1:]
+sys.path += [PEER] if PEER else []
+common.table(
+    "Scene", "Placement", "Nodes, CPU-s", "Python, CPU-s", "Peer, CPU-s", "Peer ÷ nodes", "Peak memory ÷ scene's"
+)
 photo = load(common.photos() / "scenes" / "000000403385.jpg")
 for case in CASES:
     measure(*case)

@@ -20,8 +20,9 @@ from ..models.recurrence.annotations import read_annotations
 from ..models.recurrence.enriching import enriched, most_different, sheet_of
 from ..models.recurrence.finding import Found
 from ..models.recurrence.scanning import scan
-from ..models.vision import Encoder, Networks, Reference, Subject, make_subject
+from ..models.vision import Encoder, Networks, Reference, Subject
 from ..models.vision.encoder import DEFAULT
+from ..models.vision.references import with_boxes
 from . import sockets
 from .boxes import box_for_each
 from .feedback import notes_ui, progress_bar, sheet_ui
@@ -120,23 +121,24 @@ class FindRecurrences(io.ComfyNode):
         name: str = "",
     ) -> io.NodeOutput:
         loaded, encoder = networks(), library.library.encoder
+        source: Subject | Reference
         if subject is not None and image is None:
-            found = find(library, Query.of_subject(subject, encoder, loaded), MATCHES)
+            source, found = subject, find(library, Query.of_subject(subject, encoder, loaded), MATCHES)
         elif image is not None and subject is None:
-            subject, found = _from_image(library, image, box, loaded)
+            source, found = _from_image(library, image, box, loaded)
         else:
             raise InputError("Connect either a subject or an image, to say what to look for.")
         present = [match for match in found.matches if confined(match.path).is_file()]
         chosen = most_different(library, replace(found, matches=present), views)
-        subject = replace(enriched(subject, chosen, loaded, progress_bar()), name=name.strip() or subject.name)
+        subject, chosen = enriched(source, chosen, library, loaded, progress_bar())
         notes = [] if found.matches else [f"By {encoder.name}, no other photo in the library shows this object."]
         if away := len(found.matches) - len(present):
             notes.append(f"{away} matches could not be used: their drive is not connected.")
         sheet, ui = sheet_ui(cls, sheet_of(found.matches, encoder.name, chosen), notes)
-        return io.NodeOutput(subject, sheet, len(found.matches), ui=ui)
+        return io.NodeOutput(replace(subject, name=name.strip() or subject.name), sheet, len(found.matches), ui=ui)
 
 
-def _from_image(library: Catalogue, image: torch.Tensor, box: Any, loaded: Networks) -> tuple[Subject, Found]:
+def _from_image(library: Catalogue, image: torch.Tensor, box: Any, loaded: Networks) -> tuple[Reference, Found]:
     pictures = image_batch(image, "image")
     if len(pictures) > 1:
         raise InputError(f"The image is a batch of {len(pictures)}. For several photos, connect Subject From Images.")
@@ -145,9 +147,10 @@ def _from_image(library: Catalogue, image: torch.Tensor, box: Any, loaded: Netwo
     found = find(
         library, Query.of_photo(reduced, size_of(pictures[0]), given, library.library.encoder, loaded), MATCHES
     )
-    if (origin := found.query.origins[0]) and (given or reference.matte is None):
-        reference = replace(reference, matte=None, box=origin[1].clipped(size_of(pictures[0])))
-    return make_subject([reference], networks=loaded), found
+    if given:
+        return with_boxes([reference], [(1, given)])[0], found
+    origin = found.query.origins[0]
+    return replace(reference, near=origin[1]) if origin and reference.matte is None else reference, found
 
 
 def _roots(photos: str) -> list[Path]:

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import settings
 
 from scenemate.models.vision import Networks
-from scenemate.models.vision.weights import ENCODER, OUTLINER, default_folder, find_weights
+from scenemate.models.vision.weights import DETECTOR, ENCODER, OUTLINER, default_folder, find_weights
 from support.comfyui import comfyui_folder
 from support.server import serve
 
@@ -25,8 +25,8 @@ def data():
 
 @pytest.fixture(scope="session")
 def networks():
-    """DINOv2 and SAM with their real weights."""
-    for repository in (ENCODER, OUTLINER):
+    """DINOv2, SAM and DETR with their real weights."""
+    for repository in (ENCODER, OUTLINER, DETECTOR):
         find_weights(repository, [default_folder()])
     return Networks()
 

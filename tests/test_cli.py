@@ -6,11 +6,11 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from scenemate.models.cli import main
 from scenemate.models.imaging.photo import Photo
 from scenemate.models.imaging.pixels import to_float
 from scenemate.models.imaging.reading import read_photo
 from scenemate.models.imaging.writing import write_photo
+from support.cli import typed
 from support.comfyui import ROOT
 from support.photos import backdrop, ball
 from support.profiles import ADOBE_RGB, grey_profile, rgb_profile, to_srgb
@@ -20,18 +20,11 @@ INSERT = "insert scene.png --reference ball.png"
 
 
 @pytest.fixture
-def scenemate(tmp_path, monkeypatch, capsys):
+def scenemate(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     write_photo(tmp_path / "scene.png", Photo(SCENE, rgb_profile(ADOBE_RGB)))
     write_photo(tmp_path / "ball.png", Photo(np.rint(ball() * 255).astype(np.uint8)))
-
-    def call(line):
-        monkeypatch.setattr(sys, "argv", ["scenemate", *line.split()])
-        with pytest.raises(SystemExit) as stop:
-            main()
-        return stop.value.code or 0, *capsys.readouterr()
-
-    return call
+    return typed
 
 
 @pytest.mark.parametrize("output", ["out.png", "out.tif"])

@@ -17,7 +17,8 @@ from scenemate.models.training.composition import Composition
 from scenemate.models.training.examples import Dataset
 from scenemate.models.training.loading import network_to_train
 from scenemate.models.training.settings import PRESETS, Settings, read_settings
-from support.training import ON_CPU, SMALL, refusal, succeeds, train_line, trained
+from support.cli import ON_CPU, refusal, succeeds
+from support.training import SMALL, train_line, trained
 
 ONE_GRADIENT = {"steps": 1, "optimizer": "adamw", "max_gradient_norm": 1e9}
 MODULE = ["-m", "scenemate.models.cli"]

@@ -124,7 +124,7 @@ def mine(
     report(
         as_json,
         {"pairs": pairs, "statistics": counts | {"encoder": used.name, "band": [used.band.low, used.band.high]}},
-        f"{len(pairs)} pairs from {used.band.low} to {used.band.high} by {used.name}; {counts['copies']} copies left out.",
+        f"{len(pairs)} pairs in the band of {used.name}; {counts['copies']} copies were left out.",
         table,
     )
 

@@ -71,7 +71,9 @@ def _located(part: np.ndarray, whole: np.ndarray, zoom: float) -> np.ndarray | N
         scores = cv2.matchTemplate(small, stretch(part[middle.slices], size), cv2.TM_CCOEFF_NORMED)
         _, score, _, corner = cv2.minMaxLoc(scores)
         if score > best:
-            found = to_plane(Box(*corner, *size), middle.size) @ np.linalg.inv(to_plane(middle, middle.size))
+            found = to_plane(Box(corner[0], corner[1], *size), middle.size) @ np.linalg.inv(
+                to_plane(middle, middle.size)
+            )
             best, matrix = score, found
     if matrix is None:
         return None
@@ -80,7 +82,7 @@ def _located(part: np.ndarray, whole: np.ndarray, zoom: float) -> np.ndarray | N
 
 
 def _agreement(part: np.ndarray, spot: np.ndarray, whole: np.ndarray, matrix: np.ndarray) -> float:
-    """How well fine detail correlates: all over or on the object, whichever is worse. A tripod repeats only the rest."""
+    """How well fine detail correlates, all over or on the object, whichever is worse: a tripod repeats the rest."""
     size = _scaled(size_of(part), min(matrix[0, 0], 1))
     matrix = matrix @ np.linalg.inv(to_plane(Box(0, 0, *size_of(part)), size_of(part)))
     matrix = (matrix @ to_plane(Box(0, 0, *size_of(part)), size))[:2].astype(np.float32)

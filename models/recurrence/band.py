@@ -32,10 +32,11 @@ def band_neighbours(
     if groups.shape != vectors.shape[:1]:
         raise InputError(f"There are {groups.numel()} groups for {len(vectors)} vectors. Give one for each.")
 
-    join = Join(unit_vectors(vectors), groups.to(vectors.device), low, high, k)
+    exact = engine == "exact" or len(vectors) <= (EXACT_UP_TO if engine == "auto" else 1)
+    join = Join(unit_vectors(vectors), groups.to(vectors.device), low, high, k, exact or engine == "scann")
     if engine == "scann":
         scann_join(join)
-    elif engine == "exact" or len(vectors) <= (EXACT_UP_TO if engine == "auto" else 1):
+    elif exact:
         everything = torch.arange(len(vectors), device=vectors.device)
         join.compare(everything, everything)
     else:

@@ -13,7 +13,7 @@ from .finding import PROMINENCE_BONUS
 from .scanning import spelled
 
 PRECISION = 0.98
-RECALL_GIVEN_UP = 0.05  # as a margin: a few subjects hold fewer look-alikes than a real library does
+RECALL_GIVEN_UP = 0.03  # as a margin: a few subjects hold fewer look-alikes than a real library does
 MAX_PHOTOS = 10_000  # all their pairs are compared
 LEVELS = np.arange(-200, 201) / 200
 

@@ -51,9 +51,8 @@ class Catalogue:
         if len(set(map(len, blobs))) > 1:
             raise InputError(f"The library {library.file} is damaged: its vectors differ in length. Index anew.")
         vectors = torch.frombuffer(bytearray().join(blobs), dtype=torch.float16).view(len(rows), -1)
-        return Catalogue(
-            library, unit_vectors(vectors), np.array(pictures), np.array(box).T, labels, np.array(prominence), photos, files
-        )  # fmt: skip
+        columns = np.array(pictures), np.array(box).T, labels, np.array(prominence)
+        return Catalogue(library, unit_vectors(vectors), *columns, photos, files)
 
     def path(self, index: int) -> Path:
         return Path(self.photos[self.pictures[index]][0])

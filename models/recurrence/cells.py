@@ -9,10 +9,11 @@ from .join import Join, as_integers
 
 CELLS = 1.0  # times the root of the vectors' number
 TRAINING, ROUNDS = 24, 3  # vectors a cell that k-means sees, and its rounds
-RECALL = 0.993  # aimed at on a sample, so that the whole stays above 0.98
-SAMPLE, ENOUGH, MOST_SAMPLES = 256, 500, 8  # vectors searched exactly at a time, until they have so many pairs
-LEAST_PROBES = 8  # when the sample shows too few pairs to go by
-MOST_PROBES = 0.2  # of the cells; data that needs more has no structure to use, and is searched exactly
+RECALL = 0.992  # aimed at on a sample, so that the whole stays above 0.98
+ENOUGH, SAMPLE, MOST_SAMPLE = 600, 512, 4096  # pairs to judge by, and the least and most vectors asked for them
+WIDE = 0.08  # of the cells: how far the sample looks, unless its neighbours turn out to lie that far
+LEAST_PROBES = 6  # when the sample shows too few pairs to go by
+MOST_PROBES = 0.3  # of the cells; vectors that need more have no structure to use, and are all compared
 PROBES_AT_ONCE = 16
 CHUNK = 1024
 
@@ -22,21 +23,33 @@ def partitioned_join(join: Join) -> None:
     shuffled = torch.randperm(len(join.vectors), generator=generator).to(join.vectors.device)
     count = min(max(round(CELLS * sqrt(len(shuffled)) / 32), 1) * 32, len(shuffled))
     centres = _centres(join.short[shuffled[: TRAINING * count]], count)
-    probes = _probes_needed(join, centres, shuffled.flip(0))
+    near = _nearest(join.short, centres, 0, min(LEAST_PROBES, count))
+    members = _by_cell(near[:, :1], count)
+
+    def visit(rows: torch.Tensor | None, cells: torch.Tensor) -> None:
+        for visitors, own in zip(_by_cell(cells, count), members, strict=True):
+            join.compare(visitors if rows is None else rows[visitors], own)
+        join.merge()
+
+    # The home cell holds most of a vector's neighbours, which then set a high bar for the other cells.
+    for own in members:
+        join.compare(own, own)
+    join.merge()
+    density = max(float((join.indices >= 0).sum()) / len(shuffled), 1e-9)
+    sample, wide = shuffled[-min(max(round(ENOUGH / density), SAMPLE), MOST_SAMPLE) :], max(round(WIDE * count), 1)
+    visit(sample, _nearest(join.short[sample], centres, 1, wide))
+    probes = _probes_needed(join, centres, sample)
+    if probes > wide / 2:
+        join.compare(sample, shuffled)
+        join.merge()
+        probes = min(_probes_needed(join, centres, sample), count)
     if probes > max(MOST_PROBES * count, LEAST_PROBES):
         join.compare(shuffled, shuffled)
         return
-    members: tuple[torch.Tensor, ...] = ()
-    for first in range(0, min(probes, count), PROBES_AT_ONCE):
-        near = _nearest(join.short, centres, first, min(first + PROBES_AT_ONCE, probes, count))
-        if not first:
-            # The home cell holds most of a vector's neighbours, which then set a high bar for the other cells.
-            members, near = _by_cell(near[:, :1], count), near[:, 1:]
-            for own in members:
-                join.compare(own, own)
-        join.merge()
-        for visitors, own in zip(_by_cell(near, count), members, strict=True):
-            join.compare(visitors, own)
+
+    visit(None, near[:, 1:probes])
+    for first in range(near.shape[1], probes, PROBES_AT_ONCE):
+        visit(None, _nearest(join.short, centres, first, min(first + PROBES_AT_ONCE, probes)))
 
 
 def _centres(sample: torch.Tensor, count: int) -> torch.Tensor:
@@ -74,21 +87,14 @@ def _by_cell(near: torch.Tensor, count: int) -> tuple[torch.Tensor, ...]:
     return (cells.argsort(stable=True) // max(near.shape[1], 1)).split(torch.bincount(cells, minlength=count).tolist())
 
 
-def _probes_needed(join: Join, centres: torch.Tensor, shuffled: torch.Tensor) -> int:
-    """How many cells each vector must look in, judged by some vectors' true neighbours."""
-    everything = torch.arange(len(shuffled), device=shuffled.device)
-    for batches in range(1, MOST_SAMPLES + 1):
-        join.compare(shuffled[(batches - 1) * SAMPLE : batches * SAMPLE], everything)
-        join.merge()
-        sample = shuffled[: batches * SAMPLE]
-        found = join.indices[sample]
-        if (found >= 0).sum() >= ENOUGH:
-            break
+def _probes_needed(join: Join, centres: torch.Tensor, sample: torch.Tensor) -> int:
+    """How many cells each vector must look in, judged by where the sample's neighbours are."""
+    found = join.indices[sample]
     ours, theirs = sample[:, None].expand_as(found)[found >= 0], found[found >= 0]
     if not len(ours):
         return LEAST_PROBES
     a, b = (join.short[side] @ centres.T for side in (ours, theirs))
     # A pair is found when either of the two looks in the other's home.
-    ranks = [(one >= one.gather(1, other.argmax(1, keepdim=True))).sum(1) for one, other in ((a, b), (b, a))]
+    ranks = [1 + (one > one.gather(1, _top(other, 1))).sum(1) for one, other in ((a, b), (b, a))]
     needed = int(torch.minimum(*ranks).float().quantile(RECALL, interpolation="higher"))
-    return max(needed, 2 if len(ours) >= ENOUGH else LEAST_PROBES)
+    return max(needed, 2 if len(ours) >= ENOUGH / 2 else LEAST_PROBES)

@@ -8,15 +8,18 @@ import numpy as np
 import torch
 
 from ..errors import InputError
+from ..imaging.box import Box
 from ..imaging.pixels import size_of, to_float
 from ..imaging.reading import read_photo, read_reduced
 from ..imaging.sheet import contact_sheet
 from ..progress import Progress, silent
 from ..vision import Networks, Reference, Subject, make_subject
+from ..vision.describing import Sighting, embed
 from .catalogue import Catalogue
-from .finding import Found, Match
+from .finding import DETOUR, Found, Match
 
 TILE = 256
+GUIDES = 3  # views that show what to cut out of the matches
 ALREADY_SEEN = 0.98  # a view this similar to one at hand shows nothing new
 SHARP_FROM = 400  # pixels: the side of a square with the box's area, below which a view counts for less
 
@@ -28,7 +31,7 @@ def most_different(catalogue: Catalogue, found: Found, count: int) -> list[Match
     worth = torch.tensor(
         [min(sqrt(one.box.area) / SHARP_FROM, 1) * (1 if one.similarity >= low else 0.1) for one in found.matches]
     )
-    nearest, chosen = (vectors @ found.query.vectors.T).amax(1), []
+    nearest, chosen = (vectors @ found.query.vectors.T).amax(1), list[Match]()
     while len(chosen) < count and (nearest < ALREADY_SEEN).any():
         best = int(((ALREADY_SEEN - nearest) * worth).argmax())
         chosen.append(found.matches[best])
@@ -36,15 +39,38 @@ def most_different(catalogue: Catalogue, found: Found, count: int) -> list[Match
     return chosen
 
 
-def enriched(subject: Subject, matches: Sequence[Match], networks: Networks, progress: Progress = silent) -> Subject:
-    """The subject with a view from each match."""
-    views = list(subject.views)
-    for done, match in enumerate(matches):
-        progress(done, len(matches))
-        reference = Reference.of(match.path.name, read_photo(match.path).srgb())
-        box = match.box.on_picture(size_of(reference.image))
-        views += make_subject([replace(reference, matte=None, box=box)], networks=networks).views
-    return replace(subject, views=tuple(views))
+def enriched(
+    source: Subject | Reference,
+    matches: Sequence[Match],
+    catalogue: Catalogue,
+    networks: Networks,
+    progress: Progress = silent,
+) -> tuple[Subject, list[Match]]:
+    """The subject, or that of a photo, with a view from each match that cuts out well; and those matches."""
+    if isinstance(source, Subject):
+        if not matches:
+            return source, []
+        guides = [Reference("a view", one.image, one.matte) for one in map(Sighting.of, source.most_different(GUIDES))]
+    else:
+        guides = [source]
+    subject = make_subject([*guides, *map(_reference, matches)], networks=networks, progress=progress)
+    views, encoder = subject.views[len(guides) :], catalogue.library.encoder
+    if not isinstance(source, Subject):
+        source = replace(subject, views=subject.views[:1])
+    # An outline of the wrong thing no longer looks like the match that it was drawn around.
+    kept = [
+        (view, match)
+        for view, match, vector in zip(views, matches, embed(map(Sighting.of, views), encoder, networks), strict=True)
+        if vector @ catalogue.vectors[match.index] >= encoder.band.low - DETOUR / 2
+    ]
+    return replace(source, views=(*source.views, *(view for view, _ in kept))), [match for _, match in kept]
+
+
+def _reference(match: Match) -> Reference:
+    reference = Reference.of(match.path.name, read_photo(match.path).srgb())
+    box = match.box.on_picture(size_of(reference.image))
+    is_whole_cutout = reference.matte is not None and Box.around(reference.matte > 0).area < 2 * box.area
+    return reference if is_whole_cutout else replace(reference, matte=None, near=box)
 
 
 def sheet_of(matches: Sequence[Match], encoder: str, chosen: Sequence[Match] = ()) -> np.ndarray:

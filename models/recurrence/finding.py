@@ -77,7 +77,7 @@ def find(catalogue: Catalogue, query: Query, top: int = 10) -> Found:
         if (picture := int(catalogue.pictures[index])) not in verdicts:
             theirs, box = catalogue.thumbnail(index), catalogue.box(index)
             likeliest = (query.origins[view] for view in scores[:, place].argsort(descending=True)[:2].tolist())
-            verdicts[picture] = any(origin and is_copy(*origin, theirs, box) for origin in likeliest)
+            verdicts[picture] = any(is_copy(origin[0], origin[1], theirs, box) for origin in likeliest if origin)
         return verdicts[picture]
 
     def recurring(row: torch.Tensor, allowed: torch.Tensor, count: int) -> list[int]:

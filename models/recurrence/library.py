@@ -19,7 +19,7 @@ APPLICATION = 0x53434D4C  # "SCML", in SQLite's header
 FORMAT = 1
 PATIENCE = 120  # seconds to wait for another process's transaction
 SCHEMA = (
-    "CREATE TABLE about (encoder TEXT, fingerprint TEXT, source BLOB, revision INTEGER)",
+    "CREATE TABLE about (encoder TEXT, fingerprint TEXT, source BLOB)",
     """CREATE TABLE pictures (id INTEGER PRIMARY KEY AUTOINCREMENT, digest TEXT, annotation TEXT, problem TEXT,
         width INTEGER, height INTEGER, UNIQUE (digest, annotation))""",
     "CREATE TABLE thumbnails (picture INTEGER PRIMARY KEY REFERENCES pictures ON DELETE CASCADE, jpeg BLOB)",
@@ -91,11 +91,6 @@ class Library:
             database.execute("BEGIN")
             yield database
 
-    def revision(self) -> int:
-        """A number that changes with the content."""
-        with self.reading() as database:
-            return int(database.execute("SELECT revision FROM about").fetchone()[0])
-
     def photos(self) -> dict[str, Stored]:
         query = "SELECT path, stamp, drive, digest, annotation, problem FROM photos JOIN pictures ON picture = id"
         with self.reading() as database:
@@ -119,6 +114,11 @@ class Library:
                 database.executemany("INSERT INTO objects VALUES (?, ?, ?, ?, ?, ?, ?, ?)", rows)
             _link(database, file, digest, annotation)
 
+    def set_drives(self, files: Iterable[File]) -> None:
+        with self._writing() as database:
+            rows = [(os.fsencode(file.drive), os.fsencode(file.path)) for file in files]
+            database.executemany("UPDATE photos SET drive = ? WHERE path = ?", rows)
+
     def remove(self, paths: Iterable[str]) -> None:
         """Forget these photos, and every picture that no photo holds any more."""
         with self._writing() as database:
@@ -131,8 +131,6 @@ class Library:
             database.execute("PRAGMA foreign_keys = ON")
             database.execute("BEGIN IMMEDIATE")
             yield database
-            if database.total_changes:
-                database.execute("UPDATE about SET revision = random()")
             database.execute("COMMIT")
 
 
@@ -170,7 +168,7 @@ def _create(database: sqlite3.Connection, encoder: Encoder) -> None:
     for statement in SCHEMA:
         database.execute(statement)
     source = os.fsencode(encoder.source) if isinstance(encoder.source, Path) else None
-    database.execute("INSERT INTO about VALUES (?, ?, ?, random())", (encoder.name, encoder.fingerprint, source))
+    database.execute("INSERT INTO about VALUES (?, ?, ?)", (encoder.name, encoder.fingerprint, source))
 
 
 def _link(database: sqlite3.Connection, file: File, digest: str, annotation: str | None) -> str | None:

@@ -27,7 +27,7 @@ class Scan:
         return is_within(path, self.roots)
 
     def is_away(self, path: str, stored: Stored) -> bool:
-        """Whether a photo that was not found may only be out of reach. An unmounted drive looks like an empty folder."""
+        """Whether a missing photo may only be out of reach. An unmounted drive looks like an empty folder."""
         return is_within(path, list(self.unread)) or (
             self.covers(stored.drive) and not any(is_within(drive, [stored.drive]) for drive in self.drives)
         )

@@ -70,16 +70,16 @@ def _search(
     networks: Networks, references: Sequence[Reference], boxed: dict[int, _Outline], advance: Callable[[], None]
 ) -> dict[int, _Outline]:
     """Outlines for the photos that came with neither a matte nor a box."""
-    frames = [_whole(reference.image) for reference in references]
-    features = [networks.features(reference.image) for reference in references]
+    wide = [_around(one.near, size_of(one.image)) if one.near else _whole(one.image) for one in references]
+    features = [networks.features(one.image[frame.slices]) for one, frame in zip(references, wide, strict=True)]
     known = [_given_cover(reference, boxed.get(index)) for index, reference in enumerate(references)]
     sought = [index for index, cover in enumerate(known) if cover is None]
-    wide_features, wide_maps = list(features), likelihoods(features, known)
+    frames, wide_features, wide_maps = list(wide), list(features), likelihoods(features, known)
 
     # Both networks see a small subject poorly, so it is looked at close up.
     for index in sought:
         box = likely_box(wide_maps[index]).rescaled((GRID, GRID), frames[index].size)
-        if max(np.divide(box.size, frames[index].size)) <= SMALL:
+        if not references[index].near and max(np.divide(box.size, frames[index].size)) <= SMALL:
             frames[index] = _around(box, frames[index].size)
             features[index] = networks.features(references[index].image[frames[index].slices])
     maps = likelihoods(features, known)
@@ -96,7 +96,7 @@ def _search(
     covers = []
     for index, cover in enumerate(known):
         if cover is None:
-            outline, photo = ask(index), _whole(references[index].image)
+            outline, photo = ask(index), wide[index]
             if outline.bounds.grown(2) & photo != outline.bounds.grown(2) & frames[index]:  # the close-up cut it off
                 frames[index], features[index], maps[index] = photo, wide_features[index], wide_maps[index]
                 outline = ask(index)

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import torch
+from PIL import Image
 from torch.nn.functional import normalize
 
 from ..errors import InputError
@@ -64,7 +65,9 @@ def embed(
             parts.append(_described(batch, networks, emphasis))
             continue
         backbone = networks.backbone(encoder.source) if isinstance(encoder.source, Path) else encoder.source
-        crops = [_square(one.image, one.box, backbone.side) for one in batch]
+        # Pillow's bicubic filter is what they were trained with; another moves a vector by as much as 0.01.
+        size, bicubic = (backbone.side, backbone.side), Image.Resampling.BICUBIC
+        crops = [np.asarray(Image.fromarray(one.image).resize(size, bicubic, one.box.edges)) for one in batch]
         parts.append(backbone.run(np.stack(crops)).float().cpu())
     vectors = torch.cat(parts) if parts else torch.empty(0, 1)
     if not vectors.isfinite().all() or not vectors.any(1).all():

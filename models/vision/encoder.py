@@ -53,7 +53,7 @@ class Encoder:
 
 PAPER_BAND = Band(0.93, 0.975)
 # Any change to `describing.py` or `colours.py` that moves the vectors needs a new fingerprint, and a migration.
-DEFAULT = Encoder("SceneMate (DINOv2-S and colour)", "scenemate-1", Band(0.665, 0.982, 0.15))
+DEFAULT = Encoder("SceneMate (DINOv2-S and colour)", "scenemate-1", Band(0.705, 0.982, 0.11))
 
 
 def open_encoder(path: Path | None) -> Encoder:

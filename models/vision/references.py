@@ -24,6 +24,7 @@ class Reference:
     image: np.ndarray  # H×W×3, sRGB, floats or whole numbers
     matte: np.ndarray | None = None  # H×W, likewise; given, it settles what the subject is
     box: Box | None = None  # around the subject
+    near: Box | None = None  # a detector's box, which may hold only a part of the subject, or more than it
 
     @staticmethod
     def of(label: str, pixels: np.ndarray, mask: np.ndarray | None = None, marks: Marks = "auto") -> "Reference":

@@ -6,6 +6,8 @@ import pytest
 from scenemate.models.imaging.reading import read_photo
 from support.comfyui import WORKFLOWS
 from support.graphs import read_workflow
+from support.objectmate import install
+from support.proof import WEIGHTS
 from support.setups import SIDE, VIEWS
 
 SMALL = {"resolution": SIDE, "width": SIDE, "height": SIDE, "view_megapixels": VIEWS, "steps": 2}
@@ -20,7 +22,12 @@ def test_the_workflow_runs_on_real_photos(host, data, networks, path):
     for node in graph.values():
         kind, inputs = node["class_type"], node["inputs"]
         inputs |= {"LoadImage": {"image": "bathroom.jpg"}, "SceneMateLoadReferences": {"photos": "ducks"}}.get(kind, {})
-        if kind == "SceneMateBoxMask":
+        if kind == "SceneMateFindRecurrences":
+            graph[inputs["image"][0]]["inputs"]["image"] = "ducks/00.jpg"
+            graph[inputs["library"][0]]["inputs"]["photos"] = "ducks"
+        elif kind == "SceneMateLoadObjectMate":
+            inputs |= {"checkpoint": install(host, WEIGHTS / "insertion-cached.safetensors"), "base": "none"}
+        elif kind == "SceneMateBoxMask":
             inputs["box"] = {"x": 400, "y": 320, "width": 100, "height": 100}
         elif kind.startswith("SceneMate"):
             inputs |= {name: value for name, value in SMALL.items() if name in inputs}

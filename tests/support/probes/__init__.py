@@ -3,6 +3,7 @@
 from pathlib import Path
 from types import SimpleNamespace
 
+import comfy.clip_vision
 import comfy.patcher_extension
 import comfy.sampler_helpers
 import folder_paths
@@ -19,6 +20,8 @@ def plain(value):
     """Tensors on the CPU, without the objects that only ComfyUI can unpickle."""
     if isinstance(value, torch.Tensor):
         return value.cpu().clone()
+    if isinstance(value, comfy.clip_vision.Output):
+        return plain(vars(value))
     if isinstance(value, dict):
         return {key: plain(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
@@ -118,3 +121,16 @@ def ProbeMemoryEstimate(guider, latent):
 @node(("*",), model="MODEL", after="*")
 def ProbePatches(model, after):
     return ([model.model_options, model.wrappers, list(model.object_patches), list(model.patches)],)
+
+
+@node(("MODEL",), model="MODEL", name="STRING")
+def ProbeTimesteps(model, name):
+    """Saves the timesteps of every pass through the UNet, also of those that a wrapper adds."""
+    seen = []
+
+    def record(_, arguments):
+        seen.append(arguments[1].tolist())
+        save(name, seen)
+
+    model.model.diffusion_model.register_forward_pre_hook(record)
+    return (model,)

@@ -1,0 +1,104 @@
+"""Trials for the proof models, on objects that they never saw, and how a result is judged."""
+
+from dataclasses import dataclass
+from functools import cache, cached_property
+
+import numpy as np
+import torch
+
+from scenemate.models.imaging.box import Box
+from scenemate.models.imaging.masks import box_mask
+from scenemate.models.imaging.pixels import grey, grow, resize, size_of, stretch
+from scenemate.models.training.stage import GROUNDS, SKIES
+from scenemate.models.training.things import Take, Thing, cut_out
+from scenemate.models.vision import Reference, make_subject
+
+from .comfyui import ROOT
+
+WEIGHTS = ROOT / "tests" / "proof"
+SEED = 2027  # training used the objects of seed 0
+SCENE = 240, 160  # another size than in training, and wider than the window
+CANDIDATES = 10
+
+
+@dataclass(frozen=True, eq=False)
+class Trial:
+    things: list  # the first is the one in the references; the others are its rivals
+    take: Take
+    references: list  # RGBA, from three other shots
+
+    @cached_property
+    def truth(self):
+        return self.take.of(self.things[0])
+
+    @property
+    def scene(self):
+        return torch.from_numpy(self.truth.background)[None]
+
+    @property
+    def mask(self):
+        return box_mask(SCENE, [[self.take.box]])
+
+    def subject(self, views=3):
+        return make_subject([Reference.of("view", one) for one in self.references[:views]])
+
+    def errors(self, result):
+        """How far the box's pixels are from each candidate's, had that been shot in the same place, pose and light."""
+        box = self.take.box.slices
+        return [float(np.abs(result[box] - self.take.of(thing).image[box]).mean()) for thing in self.things]
+
+    def is_right(self, result):
+        return np.argmin(self.errors(result)) == 0
+
+    def overlap(self, result):
+        """Intersection over union of the box with the bounds of what is new, other than shade."""
+        before = self.truth.background
+        shaded = before * np.minimum(grey(result) / grey(before), 1)[..., None]
+        new = np.abs(result - shaded).max(axis=2) > 0.08
+        found, box = Box.around(~grow(~new, 2)).grown(2), self.take.box
+        return (found & box).area / (found.area + box.area - (found & box).area)
+
+    def shade(self, result):
+        """The share of its light that the ground lost in the true shadow, and in the same place on the other side."""
+        box, lost = self.take.box, 1 - grey(result) / grey(self.truth.background)
+        rows, columns = np.nonzero(self.truth.shadow > 0.3)
+        mirrored = (box.x + box.right - 1 - columns).clip(0, SCENE[0] - 1)
+        clear = (rows >= box.bottom) & (self.truth.shadow[rows, mirrored] < 0.05)
+        return lost[rows[clear], columns[clear]].mean(), lost[rows[clear], mirrored[clear]].mean()
+
+    def is_shown_in(self, picture):
+        """For a picture with no given box: whether the best match, over places and sizes, is with the right thing."""
+        cutouts = [thing.cutout(0, 0, 48) for thing in self.things]
+        return np.argmin([_mismatch(resize(picture, (32, 32)), cutout) for cutout in cutouts]) == 0
+
+
+@cache
+def trial(number):
+    random = np.random.default_rng([SEED, number])
+    things = [Thing.random(random) for _ in range(CANDIDATES)]
+    take, *others = (Take.random(random, things[0].aspect, SCENE) for _ in range(4))
+    return Trial(things, take, [cut_out(other.of(things[0])) for other in others])
+
+
+def caption_of(picture):
+    """The ground and the sky whose colours are nearest to those of the picture's lower and upper edge."""
+    ground, sky = (
+        min(words, key=lambda word: np.abs(0.95 * np.array(words[word]) - edge.mean(axis=(0, 1))).sum())
+        for words, edge in ((GROUNDS, picture[-2:]), (SKIES, picture[:4]))
+    )
+    return f"on {ground} at {sky}"
+
+
+def _mismatch(picture, cutout):
+    """The least error of the cut-out anywhere in the picture, less its error against the ground, which is no match."""
+    least = np.inf
+    for height in (12, 14, 16):
+        small = stretch(cutout, (round(0.87 * height), height))
+        places = np.lib.stride_tricks.sliding_window_view(picture, (*size_of(small)[::-1], 3))[:, :, 0]
+        weight = small[..., 3:] / small[..., 3].sum()
+        error, to_ground = (
+            (np.abs(places - colours) * weight).sum(axis=(2, 3, 4))
+            for colours in (0.9 * small[..., :3], picture[-2:].mean(axis=(0, 1)))
+        )
+        least = min(least, error[to_ground >= 0.8 * to_ground.max()].min())
+    return least
