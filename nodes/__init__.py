@@ -2,6 +2,7 @@
 
 from comfy_api.latest import ComfyExtension, io
 
+from .addme import ApplyAddMe
 from .chains import Generate, Insert, Remove
 from .conditioning import InsertionConditioning, RemovalConditioning, SubjectConditioning
 from .encoder import Embed, LoadEncoder
@@ -38,6 +39,7 @@ NODES = [
     IdentityScore,
     PickBest,
     LoadObjectMate,
+    ApplyAddMe,
 ]
 
 

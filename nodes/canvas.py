@@ -9,6 +9,7 @@ from comfy.patcher_extension import WrappersMP
 
 from ..models.errors import InputError
 from ..models.imaging.box import Box
+from .patching import ForPatchedModel
 
 KEY = "scenemate_canvas"
 SURROUNDINGS = "scenemate_surroundings"
@@ -16,15 +17,8 @@ PATCH = 2  # latent cells to a side of one of FLUX's tokens
 
 
 @dataclass(frozen=True)
-class _Layout:
+class _Layout(ForPatchedModel):
     target: Box  # in latent cells
-
-    @property
-    def dtype(self) -> None:
-        """Asked of each input that reaches the network, as this one does only without our patch."""
-        raise InputError(
-            "This conditioning needs the model that came out of the same node. Connect that to the sampler."
-        )
 
 
 def canvas_conds(

@@ -7,6 +7,7 @@ from comfy_api.latest import io
 from ..models.errors import InputError
 from ..models.generation.presets import AUTO, Preset
 from . import sockets
+from .bystanders import bystander_inputs
 from .conditioning import InsertionConditioning, RemovalConditioning, SubjectConditioning
 from .expansion import Expansion
 from .guider import DualGuider
@@ -36,6 +37,7 @@ class Insert(io.ComfyNode):
                 sockets.softness_input(),
                 *sockets.family_inputs(),
                 sockets.encoder_input(),
+                *bystander_inputs(),
             ],
             outputs=sockets.composite_outputs(),
             hidden=sockets.IN_GRAPH,

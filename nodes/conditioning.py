@@ -4,26 +4,42 @@ from typing import Any
 
 from comfy_api.latest import io
 
-from ..models.generation.plan import Request
-from ..models.generation.presets import AUTO
+from ..models.generation.plan import Plan, Request
+from ..models.generation.presets import AUTO, Preset
 from ..models.generation.recipes import plan_generation, plan_insertion, plan_removal
 from ..models.imaging.window import Window
 from ..models.vision import Subject
 from . import sockets
+from .bystanders import IN_FRONT, bystander_inputs, guarded
 from .encoding import encode
 from .feedback import notes_ui
 from .identify import preset_for
 from .text import Models
 
 
-def _outputs() -> list[io.Output]:
-    return [
+def conditioning_outputs(window: bool) -> list[io.Output]:
+    outputs = [
         io.Model.Output("model", tooltip="Sample with this one: some recipes patch a copy of the model."),
         io.Conditioning.Output("positive", tooltip="The instruction and the images."),
         io.Conditioning.Output("negative", tooltip="What this model's own cfg expects."),
         io.Latent.Output("latent", tooltip="To start sampling from."),
         io.Sigmas.Output("sigmas", tooltip="The model's own schedule, for SamplerCustomAdvanced."),
     ]
+    tooltip = "Give Stitch this one: it knows the protected faces, the outline that was drawn, or the exact subject."
+    return [*outputs, sockets.WindowType.Output("window", tooltip=tooltip)] if window else outputs
+
+
+def conditioned(
+    plan: Plan,
+    preset: Preset,
+    models: Models,
+    steps: int,
+    variants: int,
+    window: Window | None = None,
+    notes: tuple[str, ...] = (),
+) -> io.NodeOutput:
+    windows = [plan.window or window] if window else []
+    return io.NodeOutput(*encode(plan, preset, models, steps, variants), *windows, ui=notes_ui(notes + plan.notes))
 
 
 class InsertionConditioning(io.ComfyNode):
@@ -41,13 +57,9 @@ class InsertionConditioning(io.ComfyNode):
                 *sockets.recipe_inputs(),
                 sockets.view_input(),
                 *sockets.family_inputs(),
+                *bystander_inputs(),
             ],
-            outputs=[
-                *_outputs(),
-                sockets.WindowType.Output(
-                    "window", tooltip="For Stitch. With SD1.5 and SDXL it holds the exact subject."
-                ),
-            ],
+            outputs=conditioning_outputs(window=True),
             hidden=sockets.IN_GRAPH,
         )
 
@@ -64,12 +76,15 @@ class InsertionConditioning(io.ComfyNode):
         variants: int = 1,
         style_model: Any = None,
         clip_vision: Any = None,
+        stand: str = IN_FRONT,
+        faces: Any = None,
         **request: Any,
     ) -> io.NodeOutput:
         chosen = preset_for(model, preset, cls.hidden)
+        window, notes = guarded(window, subject, stand, faces)
         plan = plan_insertion(chosen, subject, window, Request(**request))
-        encoded = encode(plan, chosen, Models(model, clip, vae, style_model, clip_vision), steps, variants)
-        return io.NodeOutput(*encoded, plan.window or window, ui=notes_ui(plan.notes))
+        models = Models(model, clip, vae, style_model, clip_vision)
+        return conditioned(plan, chosen, models, steps, variants, window, notes)
 
 
 class SubjectConditioning(io.ComfyNode):
@@ -85,7 +100,7 @@ class SubjectConditioning(io.ComfyNode):
                 *sockets.generation_inputs(),
                 *sockets.recipe_inputs(),
             ],
-            outputs=_outputs(),
+            outputs=conditioning_outputs(window=False),
             hidden=sockets.IN_GRAPH,
         )
 
@@ -105,7 +120,7 @@ class SubjectConditioning(io.ComfyNode):
     ) -> io.NodeOutput:
         chosen = preset_for(model, preset, cls.hidden)
         plan = plan_generation(chosen, subject, chosen.picture_size(width, height), Request(**request))
-        return io.NodeOutput(*encode(plan, chosen, Models(model, clip, vae), steps, variants), ui=notes_ui(plan.notes))
+        return conditioned(plan, chosen, Models(model, clip, vae), steps, variants)
 
 
 class RemovalConditioning(io.ComfyNode):
@@ -116,7 +131,7 @@ class RemovalConditioning(io.ComfyNode):
             "sampling",
             "Asks a model to take what the window's mask marks out of it, with its shadow.",
             inputs=[*sockets.model_inputs(), sockets.window_input(), *sockets.removal_inputs()],
-            outputs=[*_outputs(), sockets.WindowType.Output("window", tooltip="For Stitch.")],
+            outputs=conditioning_outputs(window=True),
             hidden=sockets.IN_GRAPH,
         )
 
@@ -134,5 +149,4 @@ class RemovalConditioning(io.ComfyNode):
     ) -> io.NodeOutput:
         chosen = preset_for(model, preset, cls.hidden)
         plan = plan_removal(chosen, window, Request(**request))
-        encoded = encode(plan, chosen, Models(model, clip, vae), steps, variants)
-        return io.NodeOutput(*encoded, plan.window or window, ui=notes_ui(plan.notes))
+        return conditioned(plan, chosen, Models(model, clip, vae), steps, variants, window)

@@ -16,6 +16,7 @@ from ..models.generation.presets import Preset
 from ..models.generation.references import scene_channels
 from .canvas import canvas_conds, with_canvas
 from .core import Conditioning, call
+from .identity_attention import face_conds
 from .references import reference_conds
 from .text import Models, encode_text, sees_images
 
@@ -30,6 +31,7 @@ class Branches:
     text_guidance: float
     reference_guidance: float
     without_subject: Callable[[Conditioning], Conditioning]  # of the positive for insertion, else of the negative
+    negative_lacks: dict[str, Any]  # the subject, where it is left out of the negative for the stock guider's sake
 
 
 def encode(
@@ -66,7 +68,10 @@ def encode(
             )
         return result
 
-    values = pictures | {BRANCHES: Branches(plan.task, preset.cfg, preset.reference_guidance, without_subject)}
+    # These are guided against the branch with no subject, so a stock sampler's cfg is their γI.
+    against_bare = preset.recipe == "addme" or (preset.card is not None and plan.task == "insertion")
+    lacking = {"model_conds": pictures["model_conds"]} if against_bare else {}
+    values = pictures | {BRANCHES: Branches(plan.task, preset.cfg, preset.reference_guidance, without_subject, lacking)}
     if preset.embedded_guidance is not None:
         values["guidance"] = preset.embedded_guidance
     if preset.reference_method:
@@ -74,7 +79,7 @@ def encode(
     if preset.card and (side := preset.card.size_conditioning):
         values |= {"width": side, "height": side}
     positive, negative = (node_helpers.conditioning_set_values(one, values) for one in (positive, negative))
-    if preset.card and plan.task == "insertion":  # it has no prompt, so a stock sampler's cfg is its γI
+    if against_bare:
         negative = without_subject(negative)
     model = _patched(models.model, preset)
     return model, positive, negative, latent, _sigmas(model, plan, preset, steps or preset.steps)
@@ -96,10 +101,13 @@ def _pictures(
     cell, frames = latent_format.spacial_downscale_ratio, [1] * (latent_format.latent_dimensions - 2)
     shape = plan.batch * variants, latent_format.latent_channels, *frames, plan.size[1] // cell, plan.size[0] // cell
     latent = {"samples": torch.zeros(shape, device=comfy.model_management.intermediate_device())}
-    references = [_latent(models.vae, image) for image in plan.references]
     if not preset.card:
-        return {"reference_latents": references}, latent
-    values: dict[str, Any] = {"model_conds": reference_conds(list(map(latent_format.process_in, references)))}
+        return {"reference_latents": [_latent(models.vae, image) for image in plan.references]}, latent
+    if preset.recipe == "addme" and plan.references:
+        conds = face_conds(plan.references[0], preset.card, models.clip_vision)
+    else:
+        conds = reference_conds([latent_format.process_in(_latent(models.vae, image)) for image in plan.references])
+    values: dict[str, Any] = {"model_conds": conds}
     if plan.scene:
         background = latent_format.process_in(_latent(models.vae, plan.scene.image))
         values["noise_concat"] = scene_channels(background, plan.scene.mask)

@@ -9,16 +9,32 @@ from ..models.errors import InputError
 
 MODELS = "scenemate"  # keys in extra_model_paths.yaml
 PHOTOS = "scenemate_photos"
-OBJECTMATE = "objectmate"
+OBJECTMATE, ADDME = "objectmate", "addme"
 
 
 def register_folders() -> None:
-    for name in (MODELS, OBJECTMATE):
+    for name in (MODELS, OBJECTMATE, ADDME):
         folder_paths.add_model_folder_path(name, str(Path(folder_paths.models_dir, name)))
 
 
 def model_folders() -> list[Path]:
     return [Path(folder) for folder in folder_paths.get_folder_paths(MODELS)]
+
+
+def model_files(folder: str) -> list[str]:
+    return [name for name in folder_paths.get_filename_list(folder) if name.lower().endswith(".safetensors")]
+
+
+def model_file(folder: str, name: str) -> Path:
+    """A name that comes over a link has not been checked against the list."""
+    if name not in model_files(folder):
+        raise InputError(f"There is no safetensors file '{name}' in models/{folder}. Choose one from the list.")
+    return Path(folder_paths.get_full_path_or_raise(folder, name))
+
+
+def model_stamp(folder: str, name: str | None) -> str:
+    """For `fingerprint_inputs`: a file that is replaced reruns the node that read it."""
+    return str(model_file(folder, name).stat().st_mtime_ns) if name and name in model_files(folder) else ""
 
 
 def photo_folders() -> list[Path]:

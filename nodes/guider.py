@@ -71,7 +71,7 @@ class _Guider(comfy.samplers.CFGGuider):
         self.weights = branch_weights(branches.task, text, reference)
         self.drops_from_positive = branches.task != "subject"
         self.set_cfg(text)
-        self.set_conds(positive, negative)
+        self.set_conds(positive, node_helpers.conditioning_set_values(negative, branches.negative_lacks))
         if self.weights.bare:
             _refuse_shared_cache(model)
             bare = branches.without_subject(positive if self.drops_from_positive else negative)

@@ -15,7 +15,8 @@ from ..models.imaging.regions import find_regions
 from ..models.imaging.sheet import contact_sheet
 from ..models.imaging.tensors import check_aspect, image_batch, is_placeholder, mask_batch
 from ..models.imaging.window import Window
-from ..models.recurrence.identity import SIDE, Identity, Judge, best_first
+from ..models.recurrence.face_identity import judge_of
+from ..models.recurrence.identity import SIDE, Identity, best_first
 from ..models.vision import Encoder, Subject
 from ..models.vision.encoder import DEFAULT
 from . import sockets
@@ -103,7 +104,7 @@ def _scored(
     placements = _placements(size, mask, window)
     if len(images) % len(placements):
         raise InputError(f"There are {len(placements)} placements for {len(images)} images, which is no multiple.")
-    judge, progress, results = Judge(subject, encoder, networks()), progress_bar(), []
+    judge, progress, results = judge_of(subject, encoder, networks()), progress_bar(), []
     for index, (image, given) in enumerate(zip(images, box_for_each(box, len(images)), strict=True)):
         if not np.isfinite(image.sum()):
             raise InputError(f"Image {index + 1} holds NaN or infinity. Run the model and VAE in bf16 or fp32.")

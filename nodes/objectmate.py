@@ -1,6 +1,5 @@
 """Load ObjectMate."""
 
-from pathlib import Path
 from typing import Any
 
 import comfy.sd
@@ -11,7 +10,7 @@ from comfy_api.latest import io
 from ..models.errors import InputError
 from ..models.generation.card import KLEIN, PROOF, read_card
 from . import sockets
-from .folders import OBJECTMATE
+from .folders import OBJECTMATE, model_file, model_files, model_stamp
 from .identify import CARD
 from .proof import ProofCodec, ProofWords
 from .references import take_references
@@ -29,10 +28,10 @@ class LoadObjectMate(io.ComfyNode):
             "sampling",
             "Loads an insertion, subject or removal checkpoint that `scenemate train` made.",
             inputs=[
-                io.Combo.Input("checkpoint", options=_files(OBJECTMATE), tooltip=f"From models/{OBJECTMATE}."),
+                io.Combo.Input("checkpoint", options=model_files(OBJECTMATE), tooltip=f"From models/{OBJECTMATE}."),
                 io.Combo.Input(
                     "base",
-                    options=[*_files("checkpoints"), NO_BASE],
+                    options=[*model_files("checkpoints"), NO_BASE],
                     tooltip="The SD1.5 or SDXL checkpoint that it was trained from. Only a proof model needs none.",
                 ),
             ],
@@ -44,11 +43,17 @@ class LoadObjectMate(io.ComfyNode):
         )
 
     @classmethod
+    def fingerprint_inputs(cls, checkpoint: str | None = None, base: str | None = None) -> Any:
+        return f"{model_stamp(OBJECTMATE, checkpoint)} {model_stamp('checkpoints', base)}"
+
+    @classmethod
     def execute(cls, checkpoint: str, base: str) -> io.NodeOutput:
-        path = _path(OBJECTMATE, checkpoint)
+        path = model_file(OBJECTMATE, checkpoint)
         card = read_card(path)
         if card.family == KLEIN:
             raise InputError(f"{checkpoint} is a LoRA for {KLEIN}. Put it in models/loras, and use Load LoRA.")
+        if card.adapter:
+            raise InputError(f"{checkpoint} is an adapter. Put it in models/addme, and use Apply AddMe.")
         clip: Any
         vae: Any
         if card.family == PROOF:
@@ -56,7 +61,7 @@ class LoadObjectMate(io.ComfyNode):
         elif base == NO_BASE:
             raise InputError(f"{checkpoint} needs a base. Choose the {card.family} checkpoint of {card.base}.")
         else:
-            file = str(_path("checkpoints", base))
+            file = str(model_file("checkpoints", base))
             embeddings = folder_paths.get_folder_paths("embeddings")
             _, clip, vae, _ = comfy.sd.load_checkpoint_guess_config(
                 file, embedding_directory=embeddings, output_model=False
@@ -67,14 +72,3 @@ class LoadObjectMate(io.ComfyNode):
         model.set_attachments(CARD, card)
         take_references(model, card)
         return io.NodeOutput(model, clip, vae)
-
-
-def _files(folder: str) -> list[str]:
-    return [name for name in folder_paths.get_filename_list(folder) if name.lower().endswith(".safetensors")]
-
-
-def _path(folder: str, name: str) -> Path:
-    """A name that comes over a link has not been checked against the list."""
-    if name not in _files(folder):
-        raise InputError(f"There is no safetensors file '{name}' in models/{folder}. Choose one from the list.")
-    return Path(folder_paths.get_full_path_or_raise(folder, name))

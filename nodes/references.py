@@ -1,6 +1,6 @@
 """References inside ComfyUI's UNet, as a grid or as a cache. Samplers and ControlNets see the window alone."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -13,6 +13,7 @@ from torch.nn import functional
 from ..models.errors import InputError
 from ..models.generation.card import Card
 from ..models.generation.references import ReferenceCache, as_input, on_grid, target_cell
+from .patching import keep_per_run, once
 
 KEY = "scenemate_references"
 SIZE_WIDTH = 6 * 256  # SDXL's vector is the pooled text, and then six sizes
@@ -25,13 +26,6 @@ class _References:
     latents: torch.Tensor  # n×C×h×w
 
 
-@dataclass(frozen=True, eq=False)
-class _Caches:
-    """Those of one run of a sampler, so that no cache outlives the subject or the weights that it was made with."""
-
-    made: dict[_References, ReferenceCache] = field(default_factory=dict)
-
-
 def reference_conds(latents: list[torch.Tensor]) -> dict[str, Any]:
     """What a conditioning carries to the patched model."""
     return {KEY: comfy.conds.CONDConstant(_References(torch.cat(latents)))} if latents else {}
@@ -41,7 +35,7 @@ def take_references(model: Any, card: Card) -> None:
     if card.layout == "grid":
         model.add_wrapper_with_key(WrappersMP.DIFFUSION_MODEL, KEY, _in_grid)
     elif card.layout == "cached":
-        model.add_wrapper_with_key(WrappersMP.SAMPLER_SAMPLE, KEY, _with_caches)
+        keep_per_run(model)
         model.add_wrapper_with_key(WrappersMP.DIFFUSION_MODEL, KEY, _with_cache)
 
 
@@ -69,18 +63,14 @@ def _in_corner(residual: torch.Tensor | None, target: torch.Tensor) -> torch.Ten
     return functional.pad(residual, (0, grid[1] - own[1], 0, grid[0] - own[0]))
 
 
-def _with_caches(executor: Any, guider: Any, sigmas: torch.Tensor, arguments: dict[str, Any], *others: Any) -> Any:
-    arguments["model_options"]["transformer_options"][KEY] = _Caches()  # the options are this run's own copy
-    return executor(guider, sigmas, arguments, *others)
-
-
 def _with_cache(
     executor: Any, x: torch.Tensor, times: torch.Tensor, text: Any, y: Any, control: Any, options: Any, **extra: Any
 ) -> torch.Tensor:
     if KEY not in extra:
         return executor(x, times, text, y, control, options, **extra)
-    unet, references, caches = executor.class_obj, extra.pop(KEY), options.get(KEY, _Caches()).made
-    if references not in caches:
+    unet, references = executor.class_obj, extra.pop(KEY)
+
+    def made() -> ReferenceCache:
         clean = as_input(references.latents.to(x), x.shape[1])
         count, cache = len(clean), ReferenceCache([len(clean)])
         sizes = (
@@ -95,8 +85,9 @@ def _with_cache(
             None,
             _hooked({}, unet, cache.keep),
         )
-        caches[references] = cache
-    return executor(x, times, text, y, control, _hooked(options, unet, caches[references].extend), **extra)
+        return cache
+
+    return executor(x, times, text, y, control, _hooked(options, unet, once(options, references, made).extend), **extra)
 
 
 def _hooked(options: dict[str, Any], unet: Any, hook: Any) -> dict[str, Any]:

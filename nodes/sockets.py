@@ -93,10 +93,11 @@ def insertion_inputs() -> list[io.Input]:
         *prompt_inputs("Added to the built-in instruction, as in 'lying on its side'. May be empty."),
         io.Combo.Input(
             "pose",
-            options=["keep", "free"],
+            options=["auto", "keep", "free"],
             default=Request.pose,
             optional=True,
-            tooltip="keep: the model finishes a paste, so a product stays exact. free: it may turn the subject.",
+            tooltip="keep: the model finishes a paste, so a product stays exact. free: it may turn the subject. auto "
+            "keeps an object and frees a person.",
         ),
     ]
 

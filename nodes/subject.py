@@ -10,19 +10,29 @@ from comfy_api.latest import io
 from ..models.errors import InputError
 from ..models.imaging.reading import list_photos
 from ..models.imaging.tensors import batch_length, image_batch, mask_batch
-from ..models.vision import Reference, Subject, make_subject, read_references
+from ..models.vision import Reference, Subject, make_person, make_subject, read_references
 from ..models.vision.references import MAX_REFERENCES, check_count, with_boxes
-from .feedback import progress_bar, sheet_ui
+from .feedback import notes_ui, progress_bar, sheet_ui
 from .folders import confined, photo_path
 from .networks import networks
 from .slots import by_number, growing, image_slots, numbered_boxes
-from .sockets import IN_GRAPH, SubjectType, schema, subject_input
+from .sockets import IN_GRAPH, SubjectType, schema, subject_input, whole
 
 
 def _common_inputs() -> list[io.Input]:
-    box = io.BoundingBox.Input("box", socketless=False, tooltip="Corrects a wrong pick: a box around the subject.")
+    box = io.BoundingBox.Input(
+        "box", socketless=False, tooltip="Corrects a wrong pick: a box around the subject or the face."
+    )
     return [
         io.String.Input("name", default="", optional=True, tooltip="What it is, for the prompt: 'red backpack'."),
+        io.Combo.Input(
+            "kind",
+            options=["object", "person"],
+            default="object",
+            optional=True,
+            tooltip="A person keeps their face, and takes their clothes and pose from the prompt.",
+        ),
+        whole("face", 0, 0, 99, "For a person, in photos with several faces: which, from the left. 0 is the largest."),
         growing("boxes", box, 0),
         io.String.Input(
             "box_photos",
@@ -68,9 +78,9 @@ class LoadReferences(io.ComfyNode):
         return str([(name, stat.st_size, stat.st_mtime_ns) for name, stat in stats])
 
     @classmethod
-    def execute(cls, photos: str, name: str = "", boxes: Any = None, box_photos: str = "") -> io.NodeOutput:
+    def execute(cls, photos: str, boxes: Any = None, box_photos: str = "", **about: Any) -> io.NodeOutput:
         corrections = numbered_boxes(by_number(boxes), box_photos, {})
-        return io.NodeOutput(_subject(with_boxes(read_references(_files(photos)), corrections), name))
+        return _subject(with_boxes(read_references(_files(photos)), corrections), **about)
 
 
 class SubjectFromImages(io.ComfyNode):
@@ -107,10 +117,10 @@ class SubjectFromImages(io.ComfyNode):
         cls,
         images: Any,
         masks: Any = None,
-        name: Any = ("",),
         boxes: Any = None,
         box_photos: Any = ("",),
         white_is: Any = ("auto",),
+        **about: Any,
     ) -> io.NodeOutput:
         pictures = {
             slot: [one for batch in batches for one in image_batch(batch, f"image_{slot}")]
@@ -135,7 +145,8 @@ class SubjectFromImages(io.ComfyNode):
             ]
         known = {slot: first_photos.get(image, image) for slot, image in image_slots(cls.hidden, "boxes").items()}
         given = {slot: values[0] for slot, values in by_number(boxes).items()}
-        return io.NodeOutput(_subject(with_boxes(references, numbered_boxes(given, box_photos[0], known)), name[0]))
+        boxed = with_boxes(references, numbered_boxes(given, box_photos[0], known))
+        return _subject(boxed, **{name: values[0] for name, values in about.items()})
 
 
 class PreviewSubject(io.ComfyNode):
@@ -171,6 +182,7 @@ def _files(photos: str) -> list[Path]:
     return [confined(file) for file in list_photos(map(photo_path, names))]
 
 
-def _subject(references: list[Reference], name: str) -> Subject:
-    needs_room = any(reference.matte is None for reference in references)
-    return make_subject(references, name, networks(needs_room), progress_bar())
+def _subject(references: list[Reference], name: str = "", kind: str = "object", face: int = 0) -> io.NodeOutput:
+    given = references, name, networks(any(one.matte is None or one.box for one in references)), progress_bar()
+    subject = make_person(*given, face) if kind == "person" else make_subject(*given)
+    return io.NodeOutput(subject, ui=notes_ui(subject.notes))

@@ -11,6 +11,7 @@ from ..models.imaging.tensors import image_batch, is_placeholder, mask_batch
 from ..models.imaging.window import RESOLUTION
 from ..models.vision import Subject
 from . import sockets
+from .bystanders import IN_FRONT, bystander_inputs, guarded
 from .feedback import notes_ui
 
 
@@ -112,14 +113,18 @@ class Paste(io.ComfyNode):
                     "shadow", 1, 0, 2, "The strength of the contact shadow. 0 for what hangs or flies.", False
                 ),
                 sockets.view_input(),
+                *bystander_inputs(),
             ],
             outputs=sockets.composite_outputs(),
         )
 
     @classmethod
-    def execute(cls, window: Window, subject: Subject, **options: Any) -> io.NodeOutput:
-        return _output(paste(window, subject, **options))
+    def execute(
+        cls, window: Window, subject: Subject, stand: str = IN_FRONT, faces: Any = None, **options: Any
+    ) -> io.NodeOutput:
+        window, notes = guarded(window, subject, stand, faces)
+        return _output(paste(window, subject, **options), notes)
 
 
-def _output(composite: Composite) -> io.NodeOutput:
-    return io.NodeOutput(composite.image, composite.matte, composite.shadow, ui=notes_ui(composite.notes))
+def _output(composite: Composite, notes: tuple[str, ...] = ()) -> io.NodeOutput:
+    return io.NodeOutput(composite.image, composite.matte, composite.shadow, ui=notes_ui(notes + composite.notes))

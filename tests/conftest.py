@@ -7,10 +7,12 @@ import pytest
 from hypothesis import settings
 
 from scenemate.models.vision import Networks
-from scenemate.models.vision.weights import DETECTOR, ENCODER, OUTLINER, default_folder, find_weights
+from scenemate.models.vision.weights import DETECTOR, ENCODER, OUTLINER, default_folders, find_weights
 from support.comfyui import comfyui_folder
 from support.server import serve
 
+if photos := os.environ.get("SCENEMATE_TEST_DATA"):  # YuNet comes with them
+    os.environ["SCENEMATE_MODELS"] = os.pathsep.join(map(str, [*default_folders(), Path(photos, "models").resolve()]))
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25, database=None)
 settings.load_profile("seeded")
 
@@ -27,7 +29,7 @@ def data():
 def networks():
     """DINOv2, SAM and DETR with their real weights."""
     for repository in (ENCODER, OUTLINER, DETECTOR):
-        find_weights(repository, [default_folder()])
+        find_weights(repository, default_folders())
     return Networks()
 
 

@@ -180,7 +180,7 @@ def test_a_settings_file_from_notepad_goes_over_the_preset_and_under_the_command
 def test_every_preset_is_valid_and_the_papers_has_its_grid_loss_and_rates():
     presets = {file.stem: read_settings(file.stem) for file in PRESETS.glob("*.toml")}
     paper = presets["paper"]
-    assert presets.keys() == {"paper", "24gb", "klein", "proof"}
+    assert presets.keys() == {"paper", "24gb", "klein", "addme", "proof"}
     assert (paper.form, paper.lora_rank, paper.background, paper.box_weight, paper.noise_shift) == (
         "grid",
         0,
@@ -204,7 +204,7 @@ def test_references_and_prompts_are_dropped_at_the_papers_rates(rendered, tmp_pa
 def test_the_grid_holds_the_noisy_target_and_clean_references_and_the_loss_is_on_the_target(rendered, tmp_path):
     task, seen = task_for(rendered, tmp_path, form="grid", box_weight=1), []
     draw = next(one for one in draws(task, 30) if len(one.condition.references) == 2)
-    task.denoiser.register_forward_hook(lambda _, given, output: seen.extend([given[0][0], output.sample[0]]))
+    task.trained.register_forward_hook(lambda _, given, output: seen.extend([given[0][0], output.sample[0]]))
     loss, (grid, output) = task([draw]), seen
     assert torch.equal(grid[:, :16, :16], torch.cat([draw.noisy, draw.condition.scene]))
     assert torch.equal(torch.stack([grid[:12, :16, 16:], grid[:12, 16:, :16]]), torch.stack(draw.condition.references))
@@ -217,7 +217,7 @@ def test_the_cache_equals_recomputing_the_references_at_every_step_and_keeps_pic
     batch = list({len(one.condition.references): one for one in draws(task, 30)}.values())
     conditions, noisy = [one.condition for one in batch], [one.noisy for one in batch]
     assert len(batch) == 4  # with none, one, two and three references
-    task.denoiser.register_forward_hook(lambda *_: passes.append(1))
+    task.trained.register_forward_hook(lambda *_: passes.append(1))
     with torch.no_grad():
         cached = task.network.predictor(conditions)
         steps = {time: cached(noisy, torch.full((4,), time)) for time in (900.0, 500.0, 20.0)}

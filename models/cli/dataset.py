@@ -9,6 +9,7 @@ from ..errors import InputError
 from .extras import require_train
 from .library import EncoderOption, Low, _catalogue
 from .output import JsonOption, report
+from .people import filtered_list, people_dataset
 
 FEW = 1000  # examples; the paper's smallest set, COCO's, has about 17,000 objects with three references
 BACKGROUNDS = "pairs, a removal checkpoint, a folder that another tool filled, classical (for dry runs) or none"
@@ -31,14 +32,22 @@ def dataset(
         bool, typer.Option("--export", help="Write photos and masks for another tool to make the backgrounds from.")
     ] = False,
     rendered: Annotated[int, typer.Option(min=0, help="In place of a library: this many made-up objects.")] = 0,
+    people_list: Annotated[
+        Path | None,
+        typer.Option("--list", help="For AddMe: filter this Parquet or CSV list of photos, for img2dataset."),
+    ] = None,
+    people: Annotated[
+        Path | None, typer.Option(help="For AddMe: img2dataset's output, or any folder of photos.")
+    ] = None,
+    figures: Annotated[int, typer.Option(min=0, help="For AddMe: this many made-up people.")] = 0,
     seed: Annotated[int, typer.Option(min=0, help="For the split, and for made-up objects.")] = 0,
     as_json: JsonOption = False,
 ) -> None:
-    """Turn a library's recurrences into training examples."""
-    if bool(library) == bool(rendered):
-        raise InputError("Give either --library FILE, or --rendered N for made-up objects.")
-    if rendered and (backgrounds or captioner or export):
-        raise InputError("Rendered examples come with their backgrounds and captions. Leave those options out.")
+    """Turn a library's recurrences, or photos of people, into training examples."""
+    if sum(map(bool, (library, rendered, people_list, people, figures))) != 1:
+        raise InputError("Give one of --library FILE, --people FOLDER, --list FILE, --rendered N and --figures N.")
+    if not library and (backgrounds or export or (captioner and not people)):
+        raise InputError("--backgrounds and --export are for a library, and --captioner for photos. Leave them out.")
     if library and bool(backgrounds) == export:
         raise InputError(f"Give either --backgrounds ({BACKGROUNDS}), or --export to have another tool make them.")
     require_train()
@@ -47,8 +56,13 @@ def dataset(
     from ..training.files import check_unused
 
     check_unused(output)
+    if people_list:
+        return filtered_list(people_list, output, as_json)
     skipped: list[str] = []
-    if library:
+    dry_run = False
+    if people:
+        result = people_dataset(people, output, captioner, held_out, seed, skipped)
+    elif library:
         from ..recurrence import mine
         from ..training.backgrounds import CLASSICAL, Target, backgrounds_from, export_targets
         from ..training.captions import load_captioner
@@ -62,22 +76,25 @@ def dataset(
             report(as_json, {"output": str(output), "images": count}, f"Wrote {count} images and masks. {advice}")
             return
         examples = mined_examples(objects, source, cutter(), load_captioner(captioner) if captioner else None, skipped)
-        groups, dry_run = [one.group for one in objects], source.label == CLASSICAL
+        groups, dry_run = held_out_groups([one.group for one in objects], held_out, seed), source.label == CLASSICAL
         made = {"source": library.name, "backgrounds": source.label, "captions": captioner or "text files"}
+        result = write_dataset(output, examples, groups, made | {"seed": seed})
     else:
+        from ..training.figures import rendered_people
         from ..training.things import SHOTS, rendered_examples
 
-        examples, groups, dry_run = rendered_examples(rendered, seed), list(range(rendered)) * SHOTS, False
+        examples = rendered_people(figures, seed) if figures else rendered_examples(rendered, seed)
+        groups = held_out_groups(range(figures) if figures else list(range(rendered)) * SHOTS, held_out, seed)
         made = dict.fromkeys(("source", "backgrounds", "captions"), "rendered")
-    result = write_dataset(output, examples, held_out_groups(groups, held_out, seed), made | {"seed": seed})
+        result = write_dataset(output, examples, groups, made | {"seed": seed, "faces": bool(figures)})
 
     counts, sheet = result.counts, output / "sheet.png"
     sentences = [f"Wrote {counts[TRAIN]} examples to train on and {counts[HELD_OUT]} held out. Look at {sheet}."]
     if skipped:
-        sentences.append(f"{len(skipped)} objects were passed over, the first because: {skipped[0]}")
+        sentences.append(f"{len(skipped)} were passed over, the first because: {skipped[0]}")
     if dry_run:
         sentences.append("Classical inpainting leaves shadows and smears, so this is for a dry run only.")
     elif counts[TRAIN] < FEW:
-        sentences.append("So few are enough to try training out, but not to learn objects that are not among them.")
+        sentences.append("So few are enough to try training out, but not to learn subjects that are not among them.")
     document = {"output": str(output), "examples": counts, "with": result.complete, "skipped": skipped}
-    report(as_json, document | {"backgrounds": made["backgrounds"], "sheet": str(sheet)}, " ".join(sentences))
+    report(as_json, document | {"backgrounds": result.made["backgrounds"], "sheet": str(sheet)}, " ".join(sentences))

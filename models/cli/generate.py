@@ -18,6 +18,8 @@ def generate(
     output: sampling.Output,
     base: sampling.BaseOption = None,
     name: sampling.Name = "",
+    person: sampling.Person = False,
+    face: sampling.FaceNumber = 0,
     width: Side = 0,
     height: Side = 0,
     view_megapixels: sampling.ViewMegapixels = 0,
@@ -39,12 +41,12 @@ def generate(
     from ..imaging.writing import check_destination, write_photo
     from ..training.loading import load_network
     from ..training.network import sample
-    from ..vision import make_subject, read_references
+    from ..vision import Networks, read_references
 
     files, blank = list_photos(reference), Photo(np.zeros((1, 1, 3), np.uint8))
     sampling.check_not_an_input(output, files)
     check_destination(output, blank)
-    subject = make_subject(read_references(files), name)
+    subject = sampling.subject_of(read_references(files), name, person, face, Networks())
     network = load_network(model, base)
     preset, request = network.preset, Request(prompt, view_megapixels=view_megapixels)
     plan = plan_generation(preset, subject, preset.picture_size(width, height), request)

@@ -11,7 +11,7 @@ from ..errors import InputError
 from .library import EncoderOption
 from .numbers import numbers
 from .output import JsonOption, progress_bar, report, warn, write_picture
-from .sampling import References
+from .sampling import FaceNumber, Person, References, subject_of
 
 
 def score(
@@ -19,6 +19,8 @@ def score(
     reference: References,
     box: Annotated[str | None, typer.Option(metavar="X,Y,W,H", help="Where the subject is in every picture.")] = None,
     mask: Annotated[Path | None, typer.Option(help="Or the placement: a picture that is white there.")] = None,
+    person: Person = False,
+    face: FaceNumber = 0,
     encoder: EncoderOption = None,
     as_json: JsonOption = False,
 ) -> None:
@@ -31,12 +33,13 @@ def score(
     from ..imaging.masks import read_mask
     from ..imaging.reading import check_exists, list_photos, read_reduced
     from ..imaging.regions import find_regions
-    from ..recurrence.identity import SIDE, Judge
-    from ..vision import Networks, make_subject, open_encoder, read_references
+    from ..recurrence.face_identity import judge_of
+    from ..recurrence.identity import SIDE
+    from ..vision import Networks, open_encoder, read_references
 
     files = [check_exists(file) for path in images for file in list_photos([path])]
     used, networks, placement = open_encoder(encoder), Networks(), read_mask(mask).numpy()[0] if mask else None
-    judge, results = Judge(make_subject(read_references(reference), networks=networks), used, networks), []
+    judge, results = judge_of(subject_of(read_references(reference), "", person, face, networks), used, networks), []
     with progress_bar("Scoring") as progress:
         for done, file in enumerate(files):
             progress(done, len(files))
@@ -46,7 +49,7 @@ def score(
     report(
         as_json,
         [{"path": str(file), "identity": round(one.score, 4), "box": astuple(one.box)} for file, one in results],
-        f"Identity by {used.name}.",
+        f"Identity by {results[0][1].encoder}.",
         [f"{one.score:.3f}  {file}  {one.box}" for file, one in results],
     )
 

@@ -18,6 +18,12 @@ class Pose(str, Enum):
     free = "free"
 
 
+class Stand(str, Enum):
+    front = "front"
+    behind = "behind"
+    over = "over"
+
+
 def insert(
     scene: Annotated[Path, typer.Argument(help="The photo to put the subject in.", metavar="SCENE")],
     reference: sampling.References,
@@ -33,11 +39,18 @@ def insert(
     shadow: Annotated[float, typer.Option(min=0, max=2, help="The strength of the contact shadow.")] = 1,
     model: Annotated[str | None, typer.Option(help=f"{sampling.MODEL_HELP} Without one, it pastes.")] = None,
     base: sampling.BaseOption = None,
-    prompt: Annotated[str, typer.Option(help="For klein: added to the built-in instruction.")] = "",
+    prompt: Annotated[
+        str, typer.Option(help="For klein, added to its instruction; for AddMe, the clothes and action.")
+    ] = "",
     name: sampling.Name = "",
+    person: sampling.Person = False,
+    face: sampling.FaceNumber = 0,
+    stand: Annotated[
+        Stand, typer.Option(help="For a person. In front, the others' faces stay; behind, all of the others does.")
+    ] = Stand.front,
     pose: Annotated[
         Pose | None,
-        typer.Option(help="For klein: finish a paste, or turn the subject. Default: keep, or a LoRA's own."),
+        typer.Option(help="For klein: finish a paste, or turn the subject. Default: by its kind, or a LoRA's own."),
     ] = None,
     resolution: Annotated[int, typer.Option(min=0, help="The window's side. 0 is the model's own.")] = 0,
     view_megapixels: sampling.ViewMegapixels = 0,
@@ -62,13 +75,14 @@ def insert(
     from ..generation.plan import Request
     from ..generation.recipes import plan_insertion
     from ..generation.recipes.paste import paste
-    from ..imaging import crop_window, stitch
+    from ..imaging import Window, crop_window, stitch
     from ..imaging.box import Box
     from ..imaging.masks import box_mask, read_mask
     from ..imaging.pixels import size_of
     from ..imaging.reading import list_photos, read_photo
     from ..imaging.writing import check_destination, write_photo
-    from ..vision import make_subject, read_references
+    from ..vision import Networks, read_references
+    from ..vision.bystanders import with_bystanders
     from ..vision.references import with_boxes
 
     files = list_photos(reference)
@@ -80,21 +94,35 @@ def insert(
     window = crop_window(*place_in_scene)
 
     references = with_boxes(read_references(files), [(number, Box(*edges)) for number, *edges in corrections])
-    subject = make_subject(references, name).recoloured(photo.from_srgb)
+    networks = Networks()
+    subject = sampling.subject_of(references, name, person, face, networks).recoloured(photo.from_srgb)
+
+    def guarded(window: Window) -> tuple[Window, tuple[str, ...]]:
+        is_guarded = subject.is_person and stand is not Stand.over
+        return with_bystanders(window, networks, stand is Stand.behind) if is_guarded else (window, ())
+
     if model:
         from ..training.loading import load_network
         from ..training.network import sample
 
         network = load_network(model, base)
-        preset, chosen = network.preset, pose.value if pose else network.card.pose
-        request = Request(prompt, pose=chosen, view=view, view_megapixels=view_megapixels)
-        window = crop_window(*place_in_scene, resolution=resolution or preset.resolution, square=preset.square)
+        preset, card = network.preset, network.card
+        request = Request(
+            prompt,
+            pose=pose.value if pose else card.pose if card.lora else "auto",
+            view=view,
+            view_megapixels=view_megapixels,
+        )
+        window, notes = guarded(
+            crop_window(*place_in_scene, resolution=resolution or preset.resolution, square=preset.square)
+        )
         plan = plan_insertion(preset, subject, window, request)
         result = stitch(plan.window or window, sample(network, plan, seed, steps, text_guidance, reference_guidance))
-        recipe, notes = str(preset.recipe), plan.notes
+        recipe, notes = str(preset.recipe), notes + plan.notes
     else:
+        window, notes = guarded(window)
         result = paste(window, subject, view=view, match_light=match_light, shadow=shadow)
-        recipe, notes = "paste", ("Pasted with no diffusion model, so the subject keeps its pose.",)
+        recipe, notes = "paste", (*notes, "Pasted with no diffusion model, so the subject keeps its pose.")
     write_photo(output, photo.with_pixels(result.image[0].numpy()))
 
     views = [

@@ -1,12 +1,16 @@
 """The options of the commands that sample with a model."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from ..errors import InputError
+from .output import warn
+
+if TYPE_CHECKING:
+    from ..vision import Networks, Reference, Subject
 
 MODEL_HELP = (
     "A checkpoint from `scenemate train`, or FLUX.2 klein: a folder in diffusers' layout, or its name on the hub."
@@ -16,6 +20,10 @@ References = Annotated[list[Path], typer.Option(help="A photo of the subject, or
 Output = Annotated[Path, typer.Option(help="The file to write: .png, .tif, .webp or .jpg.")]
 BaseOption = Annotated[str | None, typer.Option(help="Where a checkpoint's base model is, if not where it was.")]
 Name = Annotated[str, typer.Option(help="What the subject is, for klein's prompt: 'red backpack'.")]
+Person = Annotated[bool, typer.Option("--person", help="The subject is a person, known by the face.")]
+FaceNumber = Annotated[
+    int, typer.Option(min=0, help="In photos with several faces: which, from the left. 0 is the largest.")
+]
 ViewMegapixels = Annotated[
     float,
     typer.Option(min=0, max=8, help="For klein: of all views together. 0 is 1 for one view and 0.75 for several."),
@@ -26,6 +34,21 @@ TextGuidance = Annotated[float | None, typer.Option(min=0, max=30, help="The usu
 ReferenceGuidance = Annotated[
     float | None, typer.Option(min=0, max=10, help="Above 1, it pushes towards the subject. Default: the model's own.")
 ]
+
+
+def subject_of(
+    references: Sequence["Reference"], name: str, person: bool, face: int, networks: "Networks"
+) -> "Subject":
+    from ..vision import make_person, make_subject
+
+    subject = (
+        make_person(references, name, networks, number=face)
+        if person or face
+        else make_subject(references, name, networks)
+    )
+    for note in subject.notes:
+        warn(note)
+    return subject
 
 
 def check_not_an_input(output: Path, inputs: Iterable[Path | None]) -> None:

@@ -15,7 +15,9 @@ LAST_STEPS = 50  # over which the reported loss is averaged
 def train(
     dataset: Annotated[Path, typer.Argument(help="A folder from `scenemate dataset`.", metavar="DATASET")],
     output: Annotated[Path, typer.Option(help="A new folder for checkpoints, sample sheets and the loss curve.")],
-    preset: Annotated[str | None, typer.Option(help="Settings to start from: paper, 24gb, klein or proof.")] = None,
+    preset: Annotated[
+        str | None, typer.Option(help="Settings to start from: paper, 24gb, klein, addme or proof.")
+    ] = None,
     settings: Annotated[Path | None, typer.Option(help="A TOML file of settings, which go over the preset's.")] = None,
     change: Annotated[
         list[str] | None, typer.Option("--set", metavar="NAME=VALUE", help="One setting, over both. Repeatable.")
@@ -23,7 +25,7 @@ def train(
     resume: Annotated[bool, typer.Option("--resume", help="Go on with the run in --output, if there is one.")] = False,
     as_json: JsonOption = False,
 ) -> None:
-    """Train an insertion, subject or removal model. For several GPUs, run it under `accelerate launch`."""
+    """Train an insertion, subject or removal model, or AddMe. For several GPUs, run it under `accelerate launch`."""
     require_train()
 
     from ..training.settings import read_settings

@@ -9,6 +9,7 @@ import torch
 from safetensors import SafetensorError, safe_open
 
 from ..errors import InputError
+from .addme import Sizes
 from .guidance import Task
 from .plan import Pose
 
@@ -16,13 +17,14 @@ VERSION = 1
 KEY = "scenemate"  # in the file's metadata
 PROOF, KLEIN = "proof", "FLUX.2 klein"
 
+TrainedTask = Task | Literal["addme", "inpainting"]  # the last is a base for AddMe
 Form = Literal["grid", "cached"]
 Background = Literal["whole", "blanked"]
 
 
 @dataclass(frozen=True)
 class Card:
-    task: Task
+    task: TrainedTask
     family: str  # SD1.5, SDXL, FLUX.2 klein or proof
     base: str  # the model that it was trained from
     cell: int  # the side of the window, and of each view, in pixels
@@ -33,12 +35,17 @@ class Card:
     prediction: str = "epsilon"  # diffusers' names
     lora: bool = False  # the file holds low-rank changes to the base, and its input layer
     unet: dict[str, Any] = field(default_factory=dict)  # diffusers' configuration
+    adapter: dict[str, Any] = field(default_factory=dict)  # AddMe's `sizes`, `face_encoder` and `face_side`
     made: dict[str, Any] = field(default_factory=dict)  # the settings, the dataset and the step
 
     @property
     def layout(self) -> Form | None:
-        """How the references enter. Removal has none, and runs on the window alone."""
-        return None if self.task == "removal" else self.form
+        """How the views enter. The other tasks have none, and run on the window alone."""
+        return self.form if self.task in ("insertion", "subject") else None
+
+    @property
+    def sizes(self) -> Sizes:
+        return Sizes(**self.adapter["sizes"])
 
     def metadata(self) -> dict[str, str]:
         return {KEY: json.dumps({"version": VERSION} | asdict(self))}

@@ -16,7 +16,7 @@ Pose = Literal["keep", "free"]
 class Request:
     prompt: str = ""
     replace_prompt: bool = False  # send `prompt` alone, without the recipe's instruction
-    pose: Pose = "keep"
+    pose: Pose | Literal["auto"] = "auto"  # keep for an object, and free for a person where the model can turn them
     view: int = 0  # the view that is pasted, from 1; 0 for the one that fits best
     max_views: int = 3  # as in ObjectMate
     view_megapixels: float = 0  # for all views together; 0 for the recipe's own

@@ -19,7 +19,7 @@ FEW_STEPS = r"turbo|(xl|steps?)-?lightning|lightning.*(xl|\d-?step)|hyper-?sd|\b
 class Preset:
     name: str
     architecture: str  # what the weights tell by themselves
-    recipe: Literal["edit", "grid", "blend", "objectmate"]
+    recipe: Literal["edit", "grid", "blend", "objectmate", "addme"]
     steps: int
     cfg: float
     scheduler: str  # ComfyUI's names
@@ -110,9 +110,15 @@ PRESETS = {
 }
 
 
-# γtxt and γI. Those for insertion and subject generation are the paper's.
-PAPER_GUIDANCE = {"insertion": (1, 2), "subject": (7.5, 1.5), "removal": (1, 1)}
-TRAINED_STEPS = 30
+# γtxt and γI, from the papers. With the two equal, subject generation's formula is AddMe's.
+PAPER_GUIDANCE = {
+    "insertion": (1, 2),
+    "subject": (7.5, 1.5),
+    "removal": (1, 1),
+    "addme": (7.5, 7.5),
+    "inpainting": (1, 1),
+}
+TRAINED_STEPS, ADDME_STEPS = 30, 50
 # The proof models predict the clean picture, and are trained near pure noise. Their text has eight words and no doubt.
 PROOF_STEPS, PROOF_TEXT_GUIDANCE = 4, 1.5
 
@@ -121,11 +127,15 @@ def trained_preset(card: Card, name: str = AUTO) -> Preset:
     """The preset of a checkpoint from our own training, which its card settles."""
     if name not in (AUTO, OBJECTMATE):
         raise InputError(f"The preset is '{name}', but the model comes from Load ObjectMate. Set it to '{AUTO}'.")
-    steps, (text, reference) = TRAINED_STEPS, PAPER_GUIDANCE[card.task]
+    steps, (text, reference) = ADDME_STEPS if card.adapter else TRAINED_STEPS, PAPER_GUIDANCE[card.task]
     if card.family == PROOF:
         steps, text = PROOF_STEPS, min(text, PROOF_TEXT_GUIDANCE)
-    preset = Preset(OBJECTMATE, card.family, "objectmate", steps, text, "simple", negative="empty")
-    return replace(preset, resolution=card.cell, reference_guidance=reference, card=card)
+    preset = Preset(
+        OBJECTMATE, card.family, "objectmate", steps, text, "simple", negative="empty", resolution=card.cell
+    )
+    if card.adapter:
+        return replace(preset, name="AddMe", recipe="addme", reference_guidance=text, card=card)
+    return replace(preset, reference_guidance=reference, card=card)
 
 
 def choose_preset(name: str, architecture: str, file_name: str = "", loras: Sequence[str] | None = ()) -> Preset:

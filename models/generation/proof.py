@@ -1,4 +1,4 @@
-"""The proof models' stand-ins for a VAE and a text encoder. Both are fixed, so a checkpoint needs no other file."""
+"""The proof models' stand-ins for a VAE and the encoders. All are fixed, so a checkpoint needs no other file."""
 
 import re
 
@@ -8,6 +8,8 @@ from torch.nn import functional
 CELL, CHANNELS = 4, 12  # a latent cell is 4×4 pixels, kept as 2×2 colours
 VOCABULARY = "grass", "sand", "snow", "clay", "water", "noon", "dusk", "night"
 TEXT_WIDTH = 16
+FACE_SIDE, FACE_PATCHES = 32, 4
+FACE_WIDTH = CHANNELS + FACE_PATCHES**2
 
 
 def encode(images: torch.Tensor) -> torch.Tensor:
@@ -25,3 +27,10 @@ def encode_text(text: str) -> torch.Tensor:
     words = re.findall(r"\w+", text.lower())
     present = torch.tensor([4.0 * (word in words) for word in VOCABULARY])
     return (torch.eye(len(VOCABULARY), TEXT_WIDTH) * present[:, None])[None]
+
+
+def encode_face(images: torch.Tensor) -> torch.Tensor:
+    """B×16×28: a token for each patch, with its 2×2 colours and its place."""
+    colours = encode(functional.adaptive_avg_pool2d(images.movedim(3, 1), CELL * FACE_PATCHES).movedim(1, 3))
+    places = 2 * torch.eye(FACE_PATCHES**2).expand(len(images), -1, -1)
+    return torch.cat([colours.flatten(2).transpose(1, 2), places], dim=2)

@@ -69,6 +69,11 @@ class Box:
             max(self.x, other.x), max(self.y, other.y), min(self.right, other.right), min(self.bottom, other.bottom)
         )
 
+    def iou(self, other: Box) -> float:
+        """Intersection over union."""
+        shared = (self & other).area
+        return shared / max(self.area + other.area - shared, 1)
+
     def __str__(self) -> str:
         return f"{self.x},{self.y},{self.width},{self.height}"
 

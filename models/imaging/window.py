@@ -165,7 +165,7 @@ def crop_window(
     size = size_with_area(1 if square else aspect, resolution**2, STEP)
     crops = [replace(crop, frame=_fit_frame(crop, size, scene_size)) for crop in crops]
     for crop in crops:
-        _check_exposed(crop, scene_size)
+        check_exposed(crop, scene_size)
     return Window(np.broadcast_to(scenes, (count, *scenes.shape[1:])), tuple(crops), size)
 
 
@@ -177,7 +177,7 @@ def _protects(protect: torch.Tensor | None, scene: Size) -> list[np.ndarray | No
     return [np.ascontiguousarray(mask) for mask in masks]
 
 
-def _check_exposed(crop: Crop, scene: Size) -> None:
+def check_exposed(crop: Crop, scene: Size) -> None:
     for region in crop.regions:
         if crop.protect is not None and not crop.exposed(region.box, scene)[region.shape].any():
             raise InputError(

@@ -1,6 +1,5 @@
 """Boxes that come with the photos: COCO's JSON, or Open Images' CSV."""
 
-import csv
 import hashlib
 import json
 import math
@@ -10,8 +9,10 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 
 from ..errors import InputError
+from ..tables import number_in, read_rows
 
 COLUMNS = ("imageid", "xmin", "ymin", "xmax", "ymax")
+OPTIONAL = ("labelname", "isgroupof")
 # Open Images' codes for the classes that `catalogue.CREATURES` names.
 CODES = {"/m/01g317": "person", "/m/04yx4": "person", "/m/03bt1vf": "person", "/m/0bt9lr": "dog", "/m/01yrx": "cat"}
 
@@ -51,15 +52,15 @@ class Annotations:
 
 
 def read_annotations(file: Path) -> Annotations:
+    if file.suffix.lower() != ".json":
+        return Annotations(file, _open_images(file))
     try:
-        by_name = _coco(json.loads(file.read_bytes())) if file.suffix.lower() == ".json" else _open_images(file)
+        by_name = _coco(json.loads(file.read_bytes()))
     except OSError as error:
         raise InputError(f"{file} cannot be read: {error.strerror}.") from None
-    except (ValueError, KeyError, TypeError, AttributeError, ZeroDivisionError, csv.Error) as error:
+    except (ValueError, KeyError, TypeError, AttributeError, ZeroDivisionError) as error:
         cause = f"it has no {error}" if isinstance(error, KeyError) else error
-        raise InputError(
-            f"{file} is neither COCO's .json nor Open Images' box .csv in UTF-8, or is damaged: {cause}."
-        ) from None
+        raise InputError(f"{file} is not COCO's .json, or is damaged: {cause}.") from None
     return Annotations(file, by_name)
 
 
@@ -78,26 +79,14 @@ def _coco(document: Any) -> dict[str, Boxes]:
 
 def _open_images(file: Path) -> dict[str, Boxes]:
     by_name: dict[str, Boxes] = {}
-    with file.open(encoding="utf-8-sig", newline="") as stream:
-        number, header = next(((n, line) for n, line in enumerate(stream, 1) if "xmin" in line.lower()), (0, ""))
-        delimiter = max(",;\t|", key=header.count)
-        names = [name.strip().lower() for name in next(csv.reader([header], delimiter=delimiter), [])]
-        if missing := [name for name in COLUMNS if name not in names]:
-            raise ValueError(f"it has no column {missing[0]}")
-        for line, cells in enumerate(csv.reader(stream, delimiter=delimiter), number + 1):
-            if not any(cell.strip() for cell in cells):
-                continue
-            row = dict(zip(names, (cell.strip() for cell in cells), strict=False))
-            try:
-                edges = tuple(_number(row[name].replace(",", ".")) for name in COLUMNS[1:])
-                if not all(-0.01 <= edge <= 1.01 for edge in edges):
-                    raise ValueError
-            except (KeyError, ValueError):
-                raise ValueError(f"line {line} needs XMin, XMax, YMin and YMax from 0 to 1, but is {cells}") from None
-            boxes = by_name.setdefault(row["imageid"], Boxes())
-            if row.get("isgroupof", "").lower() not in ("1", "1.0", "true"):
-                label = row.get("labelname", "")
-                boxes.objects.append((edges, CODES.get(label, label)))
+    for place, row in read_rows(file, {name: (name,) for name in (*COLUMNS, *OPTIONAL)}, OPTIONAL):
+        edges = tuple(number_in(row[name], name, place) for name in COLUMNS[1:])
+        known = tuple(edge for edge in edges if edge is not None and -0.01 <= edge <= 1.01)
+        if len(known) < len(edges):
+            raise InputError(f"{place} needs XMin, XMax, YMin and YMax from 0 to 1, but has {edges}.")
+        boxes, label = by_name.setdefault(row["imageid"], Boxes()), row.get("labelname", "")
+        if row.get("isgroupof", "").lower() not in ("1", "1.0", "true"):
+            boxes.objects.append((known, CODES.get(label, label)))
     return by_name
 
 

@@ -49,7 +49,7 @@ class Example:
     source: str  # the photo that it came from
     target: np.ndarray  # H×W×3: the scene with the object
     box: Box
-    references: tuple[np.ndarray, ...]  # RGBA cut-outs of the object from other photos; none in a pair for removal
+    references: tuple[np.ndarray, ...]  # RGBA cut-outs of the object from other photos, or of a person's face; or none
     background: np.ndarray | None  # the scene without it
     caption: str = ""
     name: str = ""  # what the object is
@@ -108,6 +108,17 @@ def held_out_groups(groups: Iterable[int], share: float, seed: int) -> set[int]:
     return chosen or {min(sizes, key=sizes.__getitem__)}
 
 
+@dataclass(frozen=True)
+class Share:
+    """Holds about this share of all groups, for when they are not known beforehand."""
+
+    share: float
+    seed: int
+
+    def __contains__(self, group: Any) -> bool:
+        return bool(np.random.default_rng([self.seed, group]).random() < self.share)
+
+
 def write_dataset(folder: Path, examples: Iterable[Example], held_out: Container[int], made: dict[str, Any]) -> Dataset:
     """Whole or not at all, with a contact sheet of examples from as many groups as can be."""
     counts, complete = {TRAIN: 0, HELD_OUT: 0}, {"references": 0, "background": 0, "caption": 0}
@@ -157,28 +168,28 @@ def _sheet(examples: Iterable[Example], backgrounds: str) -> np.ndarray:
 
 def _row(example: Example) -> dict[str, Any]:
     return vars(example) | {
-        "target": _packed(example.target, "JPEG"),
+        "target": packed(example.target, "JPEG"),
         "box": [example.box.x, example.box.y, *example.box.size],
-        "references": [_packed(one, "PNG") for one in example.references],
-        "background": None if example.background is None else _packed(example.background, "JPEG"),
+        "references": [packed(one, "PNG") for one in example.references],
+        "background": None if example.background is None else packed(example.background, "JPEG"),
     }
 
 
 def _example(row: dict[str, Any]) -> Example:
     decoded: dict[str, Any] = {
-        "target": _unpacked(row["target"]),
+        "target": unpacked(row["target"]),
         "box": Box(*row["box"]),
-        "references": tuple(map(_unpacked, row["references"])),
-        "background": _unpacked(row["background"]) if row["background"] else None,
+        "references": tuple(map(unpacked, row["references"])),
+        "background": unpacked(row["background"]) if row["background"] else None,
     }
     return Example(**row | decoded)
 
 
-def _packed(image: np.ndarray, kind: str) -> bytes:
+def packed(image: np.ndarray, kind: str) -> bytes:
     file = BytesIO()
     Image.fromarray(np.rint(image.clip(0, 1) * 255).astype(np.uint8)).save(file, kind, **OPTIONS[kind])
     return file.getvalue()
 
 
-def _unpacked(data: bytes) -> np.ndarray:
+def unpacked(data: bytes) -> np.ndarray:
     return to_float(np.asarray(Image.open(BytesIO(data), formats=("JPEG", "PNG"))))

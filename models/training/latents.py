@@ -39,14 +39,14 @@ class Latents:
             for number, example in dataset.examples(side, missing.__contains__) if missing else ():
                 tensors, prompt = encode(example)
                 self._add_text(prompt)
-                _write(self._path(side, number), {name: one.half() for name, one in tensors.items()}, prompt)
+                _write(self._path(side, number), _as(tensors, torch.float16), prompt)
                 advance()
         accelerator.wait_for_everyone()
 
     def read(self, side: str, number: int) -> tuple[Tensors, str]:
         with safe_open(self._path(side, number), "pt") as file:
-            tensors = {name: file.get_tensor(name).to(self.base.device, torch.float32) for name in sorted(file.keys())}
-            return tensors, file.metadata()["prompt"]
+            tensors = {name: file.get_tensor(name) for name in sorted(file.keys())}
+            return _as(tensors, torch.float32, self.base.device), file.metadata()["prompt"]
 
     def text(self, prompt: str) -> Tensors:
         return {name: one.to(self.base.device) for name, one in load_file(self._text_path(prompt)).items()}
@@ -61,6 +61,11 @@ class Latents:
     def _text_path(self, prompt: str) -> Path:
         digest = hashlib.sha256(prompt.encode()).hexdigest()
         return self.folder / "text" / digest[:2] / f"{digest[2:32]}.safetensors"
+
+
+def _as(tensors: Tensors, dtype: torch.dtype, device: torch.device | None = None) -> Tensors:
+    """Whole numbers, such as a JPEG's bytes, stay as and where they are."""
+    return {name: one.to(device, dtype) if one.is_floating_point() else one for name, one in tensors.items()}
 
 
 def _write(path: Path, tensors: Tensors, prompt: str) -> None:

@@ -33,7 +33,9 @@ class Lesson:
 
 def check_dataset(dataset: Dataset, task: str, batch: int) -> None:
     total = sum(dataset.counts.values())
-    for part in NEEDS[task]:
+    if task == "addme" and not dataset.made.get("faces"):
+        raise InputError(f"{dataset.folder} is a dataset of objects. For AddMe, make one with --people.")
+    for part in NEEDS.get(task, ()):
         if lacking := total - dataset.complete[part]:
             raise InputError(
                 f"The task '{task}' needs the {part} of every example, and {lacking} of the {total} in "

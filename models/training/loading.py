@@ -14,6 +14,7 @@ from ..generation.card import KLEIN, PROOF, Card, merged, read_card
 from ..generation.presets import PRESETS, trained_preset
 from ..generation.references import as_input
 from ..vision.hardware import default_device, fast_dtype
+from .addme import addme_network, new_addme_network
 from .bases import DTYPES, Base, Klein, load_base
 from .klein import KleinEditor
 from .network import Network
@@ -32,6 +33,8 @@ KLEIN_PREFIX = "transformer."  # of its keys in a LoRA file, for ComfyUI and for
 def network_to_train(settings: Settings, made: dict[str, Any]) -> Network:
     """Only the parameters to be trained require gradients, and those are in float32."""
     torch.manual_seed(settings.seed)
+    if settings.task == "addme":
+        return _adapter_to_train(settings, made)
     frozen = DTYPES[settings.precision] if settings.lora_rank else torch.float32
     base = load_base(settings.base, frozen, settings.proof_width)
     _check_fit(settings, base.family)
@@ -52,9 +55,13 @@ def network_to_train(settings: Settings, made: dict[str, Any]) -> Network:
 
 
 def trained_parameters(network: Network) -> dict[str, torch.nn.Parameter]:
-    """Under their names in a checkpoint."""
-    prefix, parameters = KLEIN_PREFIX * (network.card.family == KLEIN), network.base.denoiser.named_parameters()
-    return {prefix + name.replace(".default.", "."): one for name, one in parameters if one.requires_grad}
+    """Under their names in a checkpoint. That of AddMe's second stage holds the first too."""
+    prefix, parameters = KLEIN_PREFIX * (network.card.family == KLEIN), network.module.named_parameters()
+    return {
+        prefix + name.replace(".default.", "."): one
+        for name, one in parameters
+        if one.requires_grad or network.card.adapter
+    }
 
 
 def load_network(model: str, base_name: str | None = None) -> Network:
@@ -62,15 +69,60 @@ def load_network(model: str, base_name: str | None = None) -> Network:
     device = default_device()
     dtype = fast_dtype(device) if device.type == "cuda" else torch.float32
     path = Path(model)
+    network: Network
     if path.suffix.lower() == ".safetensors" or path.is_file():
         card = read_card(path)
-        network = _with_checkpoint(card, path, base_name or card.base, dtype)
+        if card.adapter:
+            beside = path.with_name(Path(card.base).name)
+            network = addme_network(
+                _inpainter(base_name or (str(beside) if beside.is_file() else card.base), dtype), card
+            )
+            _load_adapter(network, path)
+        else:
+            network = _with_checkpoint(card, path, base_name or card.base, dtype)
     elif model != PROOF and (base := load_base(model, dtype)).family == KLEIN:
         network = _network(base, Card("insertion", KLEIN, model, PRESETS[KLEIN].resolution))
     else:
         raise InputError(f"'{model}' takes no references. Give a checkpoint from `scenemate train`, or {KLEIN}.")
-    network.base.to(device)
+    network.to(device)
     return network
+
+
+def _adapter_to_train(settings: Settings, made: dict[str, Any]) -> Network:
+    """Stage one trains the projection and the ID adapter, and stage two portrait attention alone."""
+    if settings.lora_rank or (settings.stage == 2 and not settings.start_from):
+        raise InputError("AddMe takes no lora_rank, and its stage 2 needs start_from: a checkpoint of stage 1.")
+    base = _inpainter(settings.base, DTYPES[settings.precision])
+    card = replace(_card(base, settings, made), unet={})
+    network = new_addme_network(base, card, settings.face_encoder, settings.stage)
+    if settings.start_from:
+        _load_adapter(network, Path(settings.start_from))
+    network.module.requires_grad_(settings.stage == 1).get_submodule("portraits").requires_grad_(True)
+    if settings.gradient_checkpointing:
+        base.denoiser.enable_gradient_checkpointing()
+    return network
+
+
+def _inpainter(name: str, dtype: torch.dtype) -> Base:
+    """SD1.5 inpainting, or a checkpoint of the task `inpainting`."""
+    if name.lower().endswith(".safetensors") and (card := read_card(Path(name))).task == "inpainting":
+        base = _with_checkpoint(card, Path(name), card.base, dtype).base
+    else:
+        base = load_base(name, dtype)
+    if base.family not in ("SD1.5", PROOF) or base.denoiser.config.in_channels != 2 * base.channels + 1:
+        raise InputError(f"AddMe's base must be an SD1.5 inpainting model, and '{name}' is none. Use --preset addme.")
+    return base
+
+
+def _load_adapter(network: Network, path: Path) -> None:
+    """A checkpoint of stage one leaves portrait attention as it starts."""
+    try:
+        missing, unexpected = network.module.load_state_dict(load_file(path) if read_card(path).adapter else {}, False)
+        fits = not unexpected and all(name.startswith("portraits.") for name in missing)
+    except RuntimeError:
+        fits = False
+    if not fits:
+        raise InputError(f"{path.name} is no AddMe adapter for this base and face encoder, or is of a later stage.")
 
 
 def _card(base: Base, settings: Settings, made: dict[str, Any]) -> Card:

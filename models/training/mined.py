@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ..errors import InputError
+from ..errors import InputError, MissingModelError
 from ..generation.references import MAX_VIEWS
 from ..imaging.box import Box
 from ..imaging.pixels import capped, resize, size_of
@@ -49,7 +49,7 @@ def recurring_objects(found: Recurrences, least: int) -> list[Recurring]:
     for index in sorted(originals, key=lambda index: -likeness[index]):  # of two boxes on one object, the better stays
         nearest = [other for other in found.neighbours[index].tolist() if other >= 0][:MAX_VIEWS]
         box, beside = catalogue.box(index), taken[pictures[index]]
-        if len(nearest) >= least and not any(_is_same(box, other.box) for other in beside):
+        if len(nearest) >= least and not any(box.iou(other.box) > SAME_OBJECT for other in beside):
             references = tuple((catalogue.path(other), catalogue.box(other)) for other in nearest if least)
             group = groups[pictures[index]]
             beside.append(Recurring(catalogue.path(index), box, catalogue.labels[index], group, references))
@@ -61,10 +61,6 @@ def recurring_objects(found: Recurrences, least: int) -> list[Recurring]:
             "things in different places; copies of a photo do not count."
         )
     return sorted(objects, key=lambda one: (one.group, one.path, one.box.edges))
-
-
-def _is_same(a: Box, b: Box) -> bool:
-    return (a & b).area > SAME_OBJECT * (a.area + b.area - (a & b).area)
 
 
 def _groups(count: int, links: Iterable[tuple[int, int]]) -> list[int]:
@@ -118,6 +114,8 @@ def mined_examples(
         for one in objects:
             try:
                 yield example(one)
+            except MissingModelError:
+                raise
             except InputError as error:
                 skipped.append(str(error))
             advance()

@@ -49,9 +49,20 @@ class Network(ABC):
     def denoise(self, predict: Callable[..., torch.Tensor], noise: torch.Tensor, steps: int) -> torch.Tensor:
         """From noise to clean latents, on the schedule that ComfyUI uses for this model."""
 
+    @property
+    def module(self) -> torch.nn.Module:
+        """What is trained, and what a checkpoint's names are of."""
+        return self.base.denoiser
+
+    def to(self, device: torch.device) -> None:
+        self.base.to(device)
+
+    def encode_reference(self, images: torch.Tensor) -> torch.Tensor:
+        return self.base.encode(images)
+
     def conditions(self, plan: Plan, text: Tensors) -> list[Condition]:
         """One for each picture of the plan. Those that have the same references share their tensors."""
-        encoded = [list(self.base.encode(image)) for image in plan.references]
+        encoded = [list(self.encode_reference(image)) for image in plan.references]
         scenes: Any = [None] * plan.batch
         if plan.scene:
             scenes = scene_channels(self.base.encode(plan.scene.image), plan.scene.mask)

@@ -64,7 +64,7 @@ class ObjectMate(Network):
         shared = len({tuple(map(id, one.references)) for one in conditions}) == 1
         views = [one.references for one in (conditions[:1] if shared else conditions)]
         grid = self.card.layout == "grid"
-        extend = self._cache(views, text).extend if any(views) and not grid else None
+        hooks = {"references": self._cache(views, text).extend} if any(views) and not grid else None
 
         def predict(noisy: Sequence[torch.Tensor], times: torch.Tensor) -> Sequence[torch.Tensor]:
             x = torch.stack(list(noisy))
@@ -72,7 +72,7 @@ class ObjectMate(Network):
             x = torch.cat([x, torch.stack(scenes)], dim=1) if scenes else x
             if grid:
                 return list(target_cell(self._unet(on_grid(x, references), times, text)))
-            return list(self._unet(x, times, text, extend))
+            return list(self._unet(x, times, text, hooks))
 
         return predict
 
@@ -88,17 +88,16 @@ class ObjectMate(Network):
         cache, latents = ReferenceCache([len(own) for own in views]), torch.stack([one for own in views for one in own])
         no_text = {name: one.new_zeros(len(latents), *one.shape[1:]) for name, one in text.items()}
         x = as_input(latents, self.base.denoiser.config.in_channels)
-        self._unet(x, x.new_zeros(len(x)), no_text, cache.keep)
+        self._unet(x, x.new_zeros(len(x)), no_text, {"references": cache.keep})
         return cache
 
     def _unet(
-        self, x: torch.Tensor, times: torch.Tensor, text: dict[str, torch.Tensor], hook: Hook | None = None
+        self, x: torch.Tensor, times: torch.Tensor, text: dict[str, torch.Tensor], hooks: dict[str, Any] | None = None
     ) -> torch.Tensor:
         unet, added = self.base.denoiser, None
         dtype = unet.conv_in.weight.dtype
         if side := self.card.size_conditioning:
             sizes = torch.tensor([side, side, 0, 0, side, side], device=x.device).expand(len(x), -1)
             added = {"text_embeds": text["pooled"].to(dtype), "time_ids": sizes}
-        hooks = {"references": hook} if hook else None
         context = text["context"].to(dtype)
         return unet(x.to(dtype), times, context, added_cond_kwargs=added, cross_attention_kwargs=hooks).sample

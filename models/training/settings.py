@@ -10,8 +10,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from tomlkit.exceptions import TOMLKitError
 
 from ..errors import InputError
-from ..generation.card import Background, Form
-from ..generation.guidance import Task
+from ..generation.card import Background, Form, TrainedTask
 from ..generation.plan import Pose
 from ..imaging.window import MAX_RESOLUTION, STEP
 from .files import read_text
@@ -26,7 +25,7 @@ class Settings(BaseModel):
 
     model_config = ConfigDict(frozen=True, extra="forbid", strict=True, allow_inf_nan=False)
 
-    task: Task = "insertion"
+    task: TrainedTask = "insertion"
     base: str = "stable-diffusion-v1-5/stable-diffusion-v1-5"
     start_from: str = ""
     form: Form = "cached"
@@ -36,9 +35,12 @@ class Settings(BaseModel):
     view_megapixels: float = Field(default=0, ge=0)
     lora_rank: int = Field(default=0, ge=0)
     proof_width: int = Field(default=64, ge=32, multiple_of=32)
+    stage: int = Field(default=1, ge=1, le=2)
+    face_encoder: str = "laion/CLIP-ViT-H-14-laion2B-s32B-b79K"
 
     drop_references: float = Field(default=0.1, ge=0, le=0.5)  # the paper's, as is the next
     drop_prompt: float = Field(default=0.1, ge=0, le=0.5)
+    drop_both: float = Field(default=0.05, ge=0, le=0.3)  # AddMe's
     box_weight: float = Field(default=1, gt=0)
     noise_shift: float = Field(default=1, gt=0)
 

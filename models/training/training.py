@@ -7,6 +7,7 @@ from .examples import Dataset
 from .lessons import check_dataset
 from .loading import network_to_train
 from .loop import accelerator_for, train
+from .portraiture import PEOPLE_TASKS, Portraiture
 from .run import Run
 from .settings import Settings
 
@@ -20,12 +21,15 @@ def run_training(data: Path, output: Path, settings: Settings, resume: bool = Fa
     run.check(resume)
     about = {"examples": dataset.counts, "fingerprint": dataset.fingerprint} | dataset.made
     made = {"settings": dict(settings), "processes": run.processes, "dataset": about}
-    # A run that has a state of its own no longer needs the checkpoint that it started from.
-    network = network_to_train(settings.model_copy(update={"start_from": ""}) if run.has_state else settings, made)
+    # A run's own state replaces the checkpoint that it started from, unless part of that stays frozen.
+    is_replaced = run.has_state and settings.stage == 1
+    network = network_to_train(settings.model_copy(update={"start_from": ""}) if is_replaced else settings, made)
     accelerator.wait_for_everyone()
     if accelerator.is_main_process:
         run.begin()
-    task = Composition(network, settings, dataset, output / "latents")
+    task = (Portraiture if settings.task in PEOPLE_TASKS else Composition)(
+        network, settings, dataset, output / "latents"
+    )
     task.encode_all(accelerator)
     losses = train(task, settings, run, accelerator)
     accelerator.end_training()

@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from .encoder import Encoder as Encoder
     from .encoder import open_encoder as open_encoder
     from .networks import Networks as Networks
+    from .people import make_person as make_person
     from .references import Reference as Reference
     from .references import read_references as read_references
     from .subject import Subject as Subject
@@ -19,6 +20,7 @@ __getattr__ = exports(
     cutout="make_subject",
     encoder="Encoder open_encoder",
     networks="Networks",
+    people="make_person",
     references="Reference read_references",
     subject="Subject View",
 )

@@ -1,7 +1,7 @@
 """From reference photos to a subject."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import torch
@@ -44,6 +44,7 @@ def make_subject(
     """Cut the subject out of each photo. A matte or a box on one photo also tells what to look for in the others."""
     check_count(len(references))
     networks = networks or Networks()
+    references = [replace(one, matte=None) if one.box else one for one in references]
     steps = iter(range(1, 2 * len(references) + 1))
 
     def advance() -> None:

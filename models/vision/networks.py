@@ -1,4 +1,4 @@
-"""DINOv2, SAM 2.1, DETR and other encoders, each loaded on first use, behind calls on plain arrays."""
+"""DINOv2, SAM 2.1, DETR, the face models and other encoders, each loaded on first use, behind calls on plain arrays."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -9,12 +9,14 @@ from typing import Any
 import numpy as np
 import torch
 
+from ..errors import MissingModelError
 from ..imaging.box import Size
 from ..imaging.pixels import resize, size_of, size_with_area
 from .backbones import IMAGENET, Backbone, load_backbone, normalised
+from .faces import FaceDetector, FaceEncoder
 from .hardware import default_device, fast_dtype
 from .loading import load_own
-from .weights import DETECTOR, ENCODER, OUTLINER, default_folder, find_weights
+from .weights import DETECTOR, ENCODER, OUTLINER, default_folders, find_face_model, find_weights
 
 GRID = 32  # DINOv2 patches a side
 PATCH = 14
@@ -27,7 +29,7 @@ Prompt = Sequence[tuple[float, float, int]]  # x and y in 0..1, and a label
 
 class Networks:
     def __init__(self, folders: Sequence[Path] = (), device: torch.device | None = None) -> None:
-        self.folders = list(folders) or [default_folder()]
+        self.folders = list(folders) or default_folders()
         self.device = device or default_device()
         self._backbones: dict[Path, Backbone] = {}
 
@@ -76,6 +78,19 @@ class Networks:
             logits.append(output.pred_masks[0, 0].float().cpu())
             quality.append(output.iou_scores[0, 0].float().cpu())
         return torch.cat(logits), torch.cat(quality)
+
+    @cached_property
+    def faces(self) -> FaceDetector:
+        return FaceDetector(find_face_model("yunet", self.folders))
+
+    @cached_property
+    def face_encoder(self) -> FaceEncoder | None:
+        """None if SFace is in no folder and cannot be downloaded."""
+        try:
+            file = find_face_model("sface", self.folders)
+        except MissingModelError:
+            return None
+        return FaceEncoder(file)
 
     @cached_property
     def _encoder(self) -> Any:

@@ -148,7 +148,7 @@ def best_in_box(proposals: Proposals, box: Box, size: Size) -> torch.Tensor:
     """The logits of the surest outline that fills the box."""
     wanted = box.rescaled(size, (256, 256))
     found = [Box.around(logits.numpy() > 0) for logits in proposals.logits]
-    fill = torch.tensor([(one & wanted).area / (one.area + wanted.area - (one & wanted).area) for one in found])
+    fill = torch.tensor([one.iou(wanted) for one in found])
     return proposals.logits[(fill * proposals.quality).argmax()]
 
 

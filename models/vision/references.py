@@ -23,7 +23,7 @@ class Reference:
     label: str  # how messages name it
     image: np.ndarray  # H×W×3, sRGB, floats or whole numbers
     matte: np.ndarray | None = None  # H×W, likewise; given, it settles what the subject is
-    box: Box | None = None  # around the subject
+    box: Box | None = None  # around the subject, which overrules the matte; or around a person's face
     near: Box | None = None  # a detector's box, which may hold only a part of the subject, or more than it
 
     @staticmethod
@@ -40,13 +40,13 @@ class Reference:
 
 
 def with_boxes(references: Iterable[Reference], boxes: Iterable[tuple[int, Box]]) -> list[Reference]:
-    """The references with the artist's boxes, each for a photo counted from 1. A box overrules a matte."""
+    """The references with the artist's boxes, each for a photo counted from 1."""
     boxed = list(references)
     for number, box in boxes:
         if not 1 <= number <= len(boxed):
             raise InputError(f"A box is for photo {number}, but the photos are numbered from 1 to {len(boxed)}.")
         one = boxed[number - 1]
-        boxed[number - 1] = replace(one, matte=None, box=box.on_picture(size_of(one.image)))
+        boxed[number - 1] = replace(one, box=box.on_picture(size_of(one.image)))
     return boxed
 
 

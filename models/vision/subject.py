@@ -10,9 +10,12 @@ import numpy as np
 from ..errors import InputError
 from ..imaging.box import Box, Size
 from ..imaging.copies import Thumbnail
+from ..imaging.face import Face
 from ..imaging.opencv import cv2
 from ..imaging.pixels import capped, size_of, spread, stretch
 from ..imaging.sheet import contact_sheet
+
+HAIR = 0.35  # around a face, in its widths
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,6 +26,7 @@ class View:
     truncation: float = 0  # the share of its box's edge at which the photo's frame cuts it off
     highlight: float = 1  # how bright white was in its photo
     origin: Thumbnail | None = None  # its photo, by which a library knows that and its copies
+    face: Face | None = None  # of a person, in the view's own pixels
 
     @cached_property
     def look(self) -> np.ndarray:
@@ -40,6 +44,13 @@ class View:
         hull = cv2.arcLength(cv2.convexHull(np.concatenate(contours)), True)
         return 6 * self.truncation + sum(cv2.arcLength(contour, True) for contour in contours) / max(hull, 1) - 1
 
+    def head(self) -> "View":
+        """A person's face and hair, close up."""
+        assert self.face
+        box = self.face.box.grown(HAIR * self.face.box.width).clipped(size_of(self.matte))
+        image, matte = (np.ascontiguousarray(one[box.slices]) for one in (self.image, self.matte))
+        return replace(self, image=image, matte=matte, face=self.face.moved(-box.x, -box.y))
+
     def merit(self, size: Size) -> float:
         """How well the view would fill a box of `size`: whole, of that shape, and without being enlarged."""
         width, height = size_of(self.matte)
@@ -52,6 +63,18 @@ class View:
 class Subject:
     views: tuple[View, ...]
     name: str = ""  # what it is, for prompts: "red backpack"
+    notes: tuple[str, ...] = ()  # what the artist should know of its photos
+
+    @property
+    def is_person(self) -> bool:
+        return any(view.face for view in self.views)
+
+    def face_view(self, number: int = 0) -> View:
+        """View `number`, or for 0 the one with the largest face."""
+        views = [view for view in ([self.view_for((1, 1), number)] if number else self.views) if view.face]
+        if not views:
+            raise InputError("This needs a person's face. Set the subject's kind to person.")
+        return max(views, key=lambda view: view.face.box.area if view.face else 0)
 
     def view_for(self, size: Size, number: int = 0) -> View:
         """View `number`, counted from 1, or for 0 the one that best fills a box of `size`."""
@@ -66,11 +89,11 @@ class Subject:
         return replace(self, views=tuple(replace(view, image=convert(view.image)) for view in self.views))
 
     def sheet(self) -> np.ndarray:
-        """The numbered cut-outs, side by side."""
-        tiles = [
-            (np.dstack([view.image, view.matte]), f"{number}: box {view.box}")
-            for number, view in enumerate(self.views, 1)
-        ]
+        """The numbered cut-outs and faces, side by side."""
+        tiles = []
+        for number, view in enumerate(self.views, 1):
+            shown = [(view, f"box {view.box}"), *([(view.head(), "face")] if view.face else [])]
+            tiles += [(np.dstack([one.image, one.matte]), f"{number}: {title}") for one, title in shown]
         return contact_sheet(tiles, (320, 320), ceil(sqrt(len(tiles))))
 
     def most_different(self, count: int, first: View | None = None) -> list[View]:

@@ -92,3 +92,17 @@ def blip(folder):
     images = transformers.BlipImageProcessor(size={"height": 32, "width": 32})
     transformers.BlipProcessor(images, tokenizer).save_pretrained(folder)
     return folder
+
+
+FACE_ENCODER = {"hidden_size": 32, "intermediate_size": 8, "num_hidden_layers": 2, "num_attention_heads": 1}
+FACE_ENCODER |= {"image_size": 28, "patch_size": 14, "hidden_act": "gelu", "projection_dim": 8, "num_channels": 3}
+
+
+def clip():
+    """A whole CLIP, as OpenCLIP's is published."""
+    torch.manual_seed(0)
+    words = {"hidden_size": 8, "intermediate_size": 8, "num_hidden_layers": 1, "num_attention_heads": 1}
+    words |= {"vocab_size": 128, "bos_token_id": 0, "eos_token_id": 1, "pad_token_id": 1}
+    return transformers.CLIPModel(
+        transformers.CLIPConfig(text_config=words, vision_config=FACE_ENCODER, projection_dim=8)
+    )

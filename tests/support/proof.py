@@ -55,8 +55,7 @@ class Trial:
         before = self.truth.background
         shaded = before * np.minimum(grey(result) / grey(before), 1)[..., None]
         new = np.abs(result - shaded).max(axis=2) > 0.08
-        found, box = Box.around(~grow(~new, 2)).grown(2), self.take.box
-        return (found & box).area / (found.area + box.area - (found & box).area)
+        return Box.around(~grow(~new, 2)).grown(2).iou(self.take.box)
 
     def shade(self, result):
         """The share of its light that the ground lost in the true shadow, and in the same place on the other side."""

@@ -40,9 +40,9 @@ def search_figures(library, subjects, everything):
 def mining_figures(mined, subjects):
     """Precision and recall over ordered pairs of photos, and the share of pairs that are copies."""
     path, names = mined.catalogue.path, {subject.name for subject in subjects}
-    shots = [[(path(n).parent.name, path(n).name[:2]) for n in pair[:2]] for pair in mined.pairs()]
+    shots = [[(path(n).parent.name, path(n).stem.split()[0]) for n in pair[:2]] for pair in mined.pairs()]
     pairs = {(a, b) for a, b in shots if a[0] in names}
-    true = {pair for s in subjects for pair in permutations([(s.name, f.name[:2]) for f in s.iterdir()], 2)}
+    true = {pair for s in subjects for pair in permutations([(s.name, f.stem) for f in s.iterdir()], 2)}
     return len(pairs & true) / len(pairs), len(pairs & true) / len(true), np.mean([a == b for a, b in shots])
 
 

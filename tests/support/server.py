@@ -16,7 +16,7 @@ import requests
 import torch
 import websocket
 
-from scenemate.models.vision.weights import default_folder
+from scenemate.models.vision.weights import default_folders
 
 from .comfyui import ROOT, comfyui_folder
 
@@ -112,7 +112,7 @@ def serve(base, *flags):
     shutil.copytree(Path(__file__).with_name("probes"), base / "custom_nodes" / "probes", dirs_exist_ok=True)
     for name in ("input", "output", "shoot"):
         (base / name).mkdir(exist_ok=True)
-    folders = {"scenemate": str(default_folder()), "scenemate_photos": str(base / "shoot")}
+    folders = {"scenemate": "\n".join(map(str, default_folders())), "scenemate_photos": str(base / "shoot")}
     (base / "paths.yaml").write_text(json.dumps({"tests": folders}))
     with socket.socket() as free:
         free.bind(("127.0.0.1", 0))

@@ -6,9 +6,9 @@ from ...imaging.window import Window
 from ...vision.subject import Subject
 from ..plan import Plan, Request
 from ..presets import Preset
-from . import blend, edit, grid, objectmate
+from . import addme, blend, edit, grid, objectmate
 
-RECIPES = {"edit": edit, "grid": grid, "blend": blend, "objectmate": objectmate}
+RECIPES = {"edit": edit, "grid": grid, "blend": blend, "objectmate": objectmate, "addme": addme}
 REMOVERS = {"edit": edit, "objectmate": objectmate}
 
 

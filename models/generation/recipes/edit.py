@@ -14,7 +14,7 @@ from ...vision.subject import Subject, View
 from ..plan import Plan, Request
 from ..presets import Preset
 from .paste import pasted_window
-from .views import on_white, size_for
+from .views import on_white, size_for, views_to_show
 
 MEGAPIXEL = 1024 * 1024
 # Attention costs the square of all pixels together. Several views repeat much of each other, so they get fewer.
@@ -31,19 +31,30 @@ FREE = (
     "to suit the scene, with its shadow and any reflection. Keep its shape, colours and every detail. Remove the red "
     "outline. Change nothing else in {scene}."
 )
+KEEP_PERSON = (
+    "In {scene}, {pasted} roughly pasted into the photo. It is the {name} from {views}. Make them belong in the scene: "
+    "match the light and colour, blend the edges, and add their shadow. Keep their position and size, and exactly "
+    "their face and hair. Change nothing else in {scene}, and no other person."
+)
+FREE_PERSON = (
+    "Add the {name} from {views} to {scene}, inside {outline} red outline, at a natural size beside the other people. "
+    "Keep exactly their face and hair. Their clothes and pose may change to suit the scene. Light them as the scene is "
+    "lit, with their shadow. Remove the red outline. Change nothing else in {scene}, and no other person."
+)
 REMOVE = (
     "Remove what is inside {outline} red outline, together with its shadow and any reflection, and show what was "
     "behind it. Remove the red outline. Change nothing else."
 )
 JOINED = " Show only the photo on the left."
 GENERATE = "A new picture of the {name} from {views}, with its exact shape, colours and details."
+GENERATE_PERSON = "A new picture of the {name} from {views}, with exactly their face and hair."
 
 
 def insertion(preset: Preset, subject: Subject, window: Window, request: Request) -> Plan:
     name, several = subject.name or "subject", any(len(crop.regions) > 1 for crop in window.crops)
-    keep = request.pose == "keep"
+    keep = request.pose == "keep" or (request.pose == "auto" and not subject.is_person)
     first = subject.view_for(window.crops[0].regions[0].box.size, request.view) if keep or request.view else None
-    views = subject.most_different(_count(preset, request, others=1), first)
+    views = views_to_show(subject, _count(preset, request, others=1), first)
     for_stitch, image = (window, pasted_window(window, subject, request.view)) if keep else marked(window)
     if preset.form == "joined":
         panel = _panel(views, request, window.size[1]).expand(len(image), -1, -1, -1)
@@ -52,7 +63,8 @@ def insertion(preset: Preset, subject: Subject, window: Window, request: Request
     else:
         references = image, *_pictures(views, request)
         scene, shown = _images(preset, 1, 1), _images(preset, 2, len(views))
-    instruction = (KEEP if keep else FREE).format(
+    kept, free = (KEEP_PERSON, FREE_PERSON) if subject.is_person else (KEEP, FREE)
+    instruction = (kept if keep else free).format(
         name=name,
         scene=scene,
         views=shown,
@@ -65,9 +77,10 @@ def insertion(preset: Preset, subject: Subject, window: Window, request: Request
 
 
 def generation(preset: Preset, subject: Subject, size: Size, request: Request) -> Plan:
-    views, joined = subject.most_different(_count(preset, request, others=0)), preset.form == "joined"
+    views, joined = views_to_show(subject, _count(preset, request, others=0)), preset.form == "joined"
     shown = "the image" if joined else _images(preset, 1, len(views))
-    bare = Plan("subject", size, 1, request.text(GENERATE.format(name=subject.name or "subject", views=shown)))
+    instruction = GENERATE_PERSON if subject.is_person else GENERATE
+    bare = Plan("subject", size, 1, request.text(instruction.format(name=subject.name or "subject", views=shown)))
     return replace(
         bare, references=(_panel(views, request, size[1]),) if joined else _pictures(views, request), bare=bare
     )

@@ -15,11 +15,15 @@ from ..guidance import Task
 from ..plan import Canvas, Plan, Request
 from ..presets import Preset
 from .contact import contact_mask, exposed
-from .views import on_white
+from .views import on_white, views_to_show
 
 GRID = (
     "A 2x2 grid of four photos of the same {name}. Three show it on white. The top left one shows exactly that {name}, "
     "with the same shape, colours and details, in a real scene, with its shadow."
+)
+GRID_PERSON = (
+    "A 2x2 grid of four photos of the same {name}. Three show them on white. The top left one shows exactly that "
+    "{name}, with the same face and hair, in a real scene."
 )
 ACE = {"insertion": "The {name} is put in the scene.", "subject": "Display the {name}."}
 # From Insert Anything's inference code: the room around the reference, and how many scene pixels its mask is grown.
@@ -37,8 +41,8 @@ def insertion(preset: Preset, subject: Subject, window: Window, request: Request
     else:
         mask = (window.mask.numpy() > 0.5) & exposed(window) if preset.form else contact_mask(window)
     first = subject.view_for(window.crops[0].regions[0].box.size, request.view)
-    views = subject.most_different(min(request.max_views, 3), first)
-    return _plan("insertion", preset, subject.name, views, window.image, torch.from_numpy(mask).float(), request)
+    views = views_to_show(subject, min(request.max_views, 3), first)
+    return _plan("insertion", preset, subject, views, window.image, torch.from_numpy(mask).float(), request)
 
 
 def generation(preset: Preset, subject: Subject, size: Size, request: Request) -> Plan:
@@ -47,12 +51,18 @@ def generation(preset: Preset, subject: Subject, size: Size, request: Request) -
             f"{preset.name} takes no prompt and only inserts. Generate with FLUX Fill + ACE++ or an edit model."
         )
     blank = torch.full((1, size[1], size[0], 3), 0.5)
-    views = subject.most_different(min(request.max_views, 3))
-    return _plan("subject", preset, subject.name, views, blank, torch.ones(blank.shape[:3]), request)
+    views = views_to_show(subject, min(request.max_views, 3))
+    return _plan("subject", preset, subject, views, blank, torch.ones(blank.shape[:3]), request)
 
 
 def _plan(
-    task: Task, preset: Preset, name: str, views: list[View], image: torch.Tensor, mask: torch.Tensor, request: Request
+    task: Task,
+    preset: Preset,
+    subject: Subject,
+    views: list[View],
+    image: torch.Tensor,
+    mask: torch.Tensor,
+    request: Request,
 ) -> Plan:
     size = image.shape[2], image.shape[1]
     target, panels = {"insert anything": _two_squares, "ace++": _side_by_side, "": _two_by_two}[preset.form](
@@ -70,7 +80,8 @@ def _plan(
     if preset.form == "insert anything":
         prompt, style = request.prompt.strip() or None, panels[0][1]
     else:
-        prompt, style = request.text((ACE[task] if preset.form else GRID).format(name=name or "item")), None
+        instruction = ACE[task] if preset.form else GRID_PERSON if subject.is_person else GRID
+        prompt, style = request.text(instruction.format(name=subject.name or "item")), None
     bare = Plan(task, size, len(image), prompt, canvas=Canvas(empty, redraw, target))
     return replace(bare, canvas=Canvas(full, redraw, target), style=style, bare=bare)
 

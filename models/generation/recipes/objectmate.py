@@ -17,25 +17,25 @@ from ..presets import Preset
 from ..references import MAX_VIEWS
 from .views import on_white
 
-USES = {"insertion": "Insert", "subject": "Generate", "removal": "Remove"}
+USES = {"insertion": "Insert", "subject": "Generate", "removal": "Remove", "inpainting": "Apply AddMe"}
 SIZE_TOLERANCE = 1.5  # in area, either way
 NO_PROMPT_NOTE = "This checkpoint was trained with no prompt, so the prompt has no effect."
 
 
 def insertion(preset: Preset, subject: Subject, window: Window, request: Request) -> Plan:
     card = _card(preset, "insertion")
-    bare = _in_scene(card, window, request)
+    bare = _in_scene("insertion", card, window, request)
     return replace(bare, references=_views(card, subject, window.size, request), bare=bare)
 
 
 def generation(preset: Preset, subject: Subject, size: Size, request: Request) -> Plan:
     card = _card(preset, "subject")
-    bare = Plan("subject", size, 1, request.prompt.strip(), notes=_size_notes(card, size))
+    bare = Plan("subject", size, 1, request.prompt.strip(), notes=size_notes(card, size))
     return replace(bare, references=_views(card, subject, size, request), bare=bare)
 
 
 def removal(preset: Preset, window: Window, request: Request) -> Plan:
-    return _in_scene(_card(preset, "removal"), window, request)
+    return _in_scene("removal", _card(preset, "removal"), window, request)
 
 
 def _card(preset: Preset, task: Task) -> Card:
@@ -48,14 +48,14 @@ def _card(preset: Preset, task: Task) -> Card:
     return preset.card
 
 
-def _in_scene(card: Card, window: Window, request: Request) -> Plan:
+def _in_scene(task: Task, card: Card, window: Window, request: Request) -> Plan:
     """The mask is each region's bounding box, as in the paper."""
     boxed = (replace(crop, regions=tuple(_filled(region.box) for region in crop.regions)) for crop in window.crops)
     mask, image = replace(window, crops=tuple(boxed)).mask, window.image
     if card.background == "blanked":
         image = torch.where(mask[..., None] > 0, 0.5, image)
-    notes = _size_notes(card, window.size) + (NO_PROMPT_NOTE,) * bool(request.prompt.strip())
-    return Plan(card.task, window.size, len(window.crops), "", scene=Scene(image, mask), notes=notes)
+    notes = size_notes(card, window.size) + (NO_PROMPT_NOTE,) * bool(request.prompt.strip())
+    return Plan(task, window.size, len(window.crops), "", scene=Scene(image, mask), notes=notes)
 
 
 def _filled(box: Box) -> Region:
@@ -69,7 +69,7 @@ def _views(card: Card, subject: Subject, size: Size, request: Request) -> tuple[
     return tuple(on_white(view, size if card.form == "grid" else (card.cell, card.cell)) for view in views)
 
 
-def _size_notes(card: Card, size: Size) -> tuple[str, ...]:
+def size_notes(card: Card, size: Size) -> tuple[str, ...]:
     if 1 / SIZE_TOLERANCE <= size[0] * size[1] / card.cell**2 <= SIZE_TOLERANCE:
         return ()
     return (f"This checkpoint was trained at {card.cell}×{card.cell}, and may do badly at {size[0]}×{size[1]}.",)

@@ -7,7 +7,7 @@ from ...imaging.box import Box, Size
 from ...imaging.pixels import cut, size_of, size_with_area
 from ...imaging.standing import scaled, stood_in
 from ...imaging.window import STEP
-from ...vision.subject import View
+from ...vision.subject import Subject, View
 
 MARGIN = 1.1
 
@@ -24,3 +24,10 @@ def size_for(view: View, pixels: float) -> Size:
     """A picture with about that many pixels, in the view's own shape, so that few are spent on white."""
     width, height = size_of(view.matte)
     return size_with_area(width / height, max(pixels, (4 * STEP) ** 2), STEP)
+
+
+def views_to_show(subject: Subject, count: int, first: View | None = None) -> list[View]:
+    """The most different ones. For a person, the last of them is the face close up."""
+    if not subject.is_person:
+        return subject.most_different(count, first)
+    return [*subject.most_different(count - 1, first)[: count - 1], subject.face_view().head()]

@@ -3,7 +3,9 @@
 from pathlib import Path
 from types import SimpleNamespace
 
+import comfy.cldm.cldm
 import comfy.clip_vision
+import comfy.controlnet
 import comfy.patcher_extension
 import comfy.sampler_helpers
 import folder_paths
@@ -134,3 +136,27 @@ def ProbeTimesteps(model, name):
 
     model.model.diffusion_model.register_forward_pre_hook(record)
     return (model,)
+
+
+@node(("MODEL",), model="MODEL", name="STRING")
+def ProbeProjections(model, name):
+    """Saves how often AddMe's projection has run."""
+    seen = []
+    (adapter,) = model.get_additional_models()
+    adapter.model.projection.register_forward_hook(lambda *_: (seen.append(1), save(name, len(seen)))[1])
+    return (model,)
+
+
+@node(("CLIP_VISION",), config="*", weights="*")
+def ProbeClipVision(config, weights):
+    vision = comfy.clip_vision.ClipVisionModel(config)
+    vision.load_sd(weights)
+    return (vision,)
+
+
+@node(("CONTROL_NET", "*"), model="MODEL")
+def ProbeControlNet(model):
+    """One of the model's own shape, which the stock loader does not know; and its weights."""
+    settings = model.model.model_config.unet_config | {"in_channels": 4, "hint_channels": 3, "dtype": torch.float32}
+    network = small.randomised(comfy.cldm.cldm.ControlNet(**settings), 5)
+    return comfy.controlnet.ControlNet(network, load_device=model.load_device), network.state_dict()

@@ -1,0 +1,40 @@
+"""The proof models on unseen objects, by form, number of references and γI, sampled through diffusers and stitched."""
+
+import argparse
+from pathlib import Path
+
+import common
+import numpy as np
+
+from scenemate.models.generation.plan import Request
+from scenemate.models.generation.recipes import plan_insertion
+from scenemate.models.imaging import crop_window, stitch
+from scenemate.models.training.loading import load_network
+from scenemate.models.training.network import sample
+from support.proof import WEIGHTS, trial
+
+parser = argparse.ArgumentParser(description=__doc__)
+parser.add_argument("checkpoints", nargs="*", type=Path, default=sorted(WEIGHTS.glob("insertion-*.safetensors")))
+parser.add_argument("--objects", type=int, default=100)
+options = parser.parse_args()
+
+
+def measured(network, number, views, guidance):
+    one = trial(number)
+    window = crop_window(one.scene, one.mask, resolution=network.card.cell, square=True)
+    plan = plan_insertion(network.preset, one.subject(views or 1), window, Request())
+    sampled = sample(network, plan if views else plan.bare, seed=number, reference_guidance=guidance)
+    result = stitch(window, sampled).image[0].numpy()
+    return one.is_right(result), one.errors(result)[0], one.overlap(result), *one.shade(result)
+
+
+common.table(
+    "Form", "References", "γI", "Right of 10", "Error in the box", "Box IoU", "Shade in the shadow", "Opposite it"
+)
+for path in options.checkpoints:
+    network = load_network(str(path))
+    for views, guidance in ((0, 1), (1, 1), (1, 2), (3, 1), (3, 2)):
+        results = [measured(network, number, views, guidance) for number in range(options.objects)]
+        right, error, overlap, shadow, opposite = np.nanmean(results, axis=0)
+        figures = f"{right:.0%}", f"{error:.3f}", f"{overlap:.2f}", f"{shadow:.0%}", f"{opposite:.0%}"
+        common.row(network.card.form, views, guidance if views else "any", *figures)

@@ -1,0 +1,99 @@
+"""What the tasks share: cached examples, the denoising loss, sample sheets and checkpoints."""
+
+from abc import abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+import torch
+from accelerate import Accelerator
+
+from ..generation import guidance
+from ..imaging.sheet import contact_sheet
+from .bases import DTYPES
+from .examples import HELD_OUT, TRAIN, Dataset, Example
+from .files import Tensors, write_tensors
+from .latents import Latents
+from .loading import trained_parameters
+from .loop import Task
+from .network import Condition, Network, branches_of, guided
+from .settings import Settings
+
+SHEET_CELL = 192, 192
+
+
+@dataclass(frozen=True, eq=False)
+class Draw:
+    condition: Condition
+    noisy: torch.Tensor
+    time: float
+    wanted: torch.Tensor
+    weight: torch.Tensor  # of each cell in the loss; their mean is 1
+
+
+class Denoising(Task):
+    def __init__(self, network: Network, settings: Settings, dataset: Dataset, cache: Path) -> None:
+        super().__init__()
+        self.network, self.settings, self.dataset = network, settings, dataset
+        self.trained = network.module  # so that its parameters are this module's
+        self.latents, self.count = Latents(cache, network.base), dataset.counts[TRAIN]
+        self.shown_side = HELD_OUT if dataset.counts[HELD_OUT] else TRAIN
+        available = dataset.counts[self.shown_side]  # an object's examples lie together, so those shown lie far apart
+        self.shown = range(0, available, max(available // max(settings.samples, 1), 1))[: settings.samples]
+
+    def encode_all(self, accelerator: Accelerator) -> None:
+        """After this the text encoders are not needed, and leave the GPU."""
+        self.network.to(accelerator.device)
+        for side, numbers in ((TRAIN, range(self.count)), (self.shown_side, self.shown)):
+            self.latents.fill(self.dataset, side, numbers, self._encoded, accelerator)
+        for encoder in self.network.base.text_encoders():
+            encoder.to("cpu")
+
+    def forward(self, draws: Sequence[Draw]) -> torch.Tensor:
+        """The network returns the target's cell alone, so the loss is on that alone."""
+        times = torch.tensor([one.time for one in draws], dtype=torch.float32, device=draws[0].noisy.device)
+        outputs = self.network.predictor([one.condition for one in draws])([one.noisy for one in draws], times)
+        errors = [one.weight * (output.float() - one.wanted) ** 2 for one, output in zip(draws, outputs, strict=True)]
+        return torch.stack([error.mean() for error in errors]).mean()
+
+    def sheet(self) -> np.ndarray | None:
+        rows = [self._row(number) for number in self.shown]
+        if not rows:
+            return None
+        columns, nothing = max(map(len, rows)), (np.zeros((1, 1, 4), np.float32), "")
+        tiles = [tile for row in rows for tile in (row + [nothing] * columns)[:columns]]
+        return contact_sheet(tiles, SHEET_CELL, columns)
+
+    def save(self, path: Path, step: int) -> None:
+        card = replace(self.network.card, made=self.network.card.made | {"step": step})
+        weights = {name: one.half() for name, one in trained_parameters(self.network).items()}
+        write_tensors(path, weights, card.metadata(), durable=True)
+
+    @abstractmethod
+    def _encoded(self, example: Example) -> tuple[Tensors, str]:
+        """What is cached of an example, with its latent as `answer` and its subject's cells as `box`; its prompt."""
+
+    @abstractmethod
+    def _row(self, number: int) -> list[tuple[np.ndarray, str]]:
+        """The sample sheet's tiles for one of the examples that are shown."""
+
+    def _noised(self, condition: Condition, tensors: Tensors, level: float, generator: torch.Generator) -> Draw:
+        shift, clean, weight = (
+            self.settings.noise_shift,
+            tensors["answer"],
+            1 + (self.settings.box_weight - 1) * tensors["box"],
+        )
+        noise = torch.randn(clean.shape, generator=generator).to(clean)
+        noised = self.network.noised(clean, noise, shift * level / (1 + (shift - 1) * level))
+        return Draw(condition, *noised, weight / weight.mean())
+
+    def _sampled(
+        self, task: guidance.Task, positive: Condition, bare: Condition, shape: torch.Size, seed: int
+    ) -> torch.Tensor:
+        preset, precision = self.network.preset, self.settings.precision
+        branches = branches_of(task, [positive], [bare], self.latents.text(""))
+        noise = torch.randn(1, *shape, generator=torch.Generator().manual_seed(seed))
+        weights = guidance.branch_weights(task, preset.cfg, preset.reference_guidance)
+        with torch.autocast(self.network.base.device.type, DTYPES[precision], precision != "fp32"):
+            return guided(self.network, branches, weights, noise, preset.steps)[0]
