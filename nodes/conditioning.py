@@ -12,7 +12,7 @@ from ..models.vision import Subject
 from . import sockets
 from .bystanders import IN_FRONT, bystander_inputs, guarded
 from .encoding import encode
-from .feedback import notes_ui
+from .feedback import shown
 from .identify import preset_for
 from .text import Models
 
@@ -39,7 +39,9 @@ def conditioned(
     notes: tuple[str, ...] = (),
 ) -> io.NodeOutput:
     windows = [plan.window or window] if window else []
-    return io.NodeOutput(*encode(plan, preset, models, steps, variants), *windows, ui=notes_ui(notes + plan.notes))
+    views = f"; views {', '.join(plan.views)}" if plan.views else ""
+    ui = shown([f"{preset.name}, {steps or preset.steps} steps{views}"], notes + plan.notes)
+    return io.NodeOutput(*encode(plan, preset, models, steps, variants), *windows, ui=ui)
 
 
 class InsertionConditioning(io.ComfyNode):

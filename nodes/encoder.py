@@ -19,6 +19,7 @@ from ..models.vision.describing import Sighting, embed
 from ..models.vision.encoder import DEFAULT, band_file
 from . import sockets
 from .boxes import box_for_each
+from .feedback import shown
 from .folders import model_folders
 from .networks import networks
 
@@ -65,7 +66,9 @@ class LoadEncoder(io.ComfyNode):
         if clip_vision is None and encoder not in (OWN, *_installed()):
             raise InputError(f"There is no encoder '{encoder}' in models/scenemate/{FOLDER}.")
         chosen = open_encoder(_installed().get(encoder)) if clip_vision is None else _of_host(clip_vision)
-        return io.NodeOutput(chosen.with_band(low or None, None))
+        chosen = chosen.with_band(low or None, None)
+        band = f"band {chosen.band.low} to {chosen.band.high}" if chosen.fitted else "no band yet"
+        return io.NodeOutput(chosen, ui=shown([f"{chosen.name}; {band}"]))
 
 
 class Embed(io.ComfyNode):
@@ -102,7 +105,7 @@ class Embed(io.ComfyNode):
             )
         output = comfy.clip_vision.Output()
         output["image_embeds"] = embed(sightings, encoder, networks())
-        return io.NodeOutput(output, encoder.name)
+        return io.NodeOutput(output, encoder.name, ui=shown([f"{len(sightings)} vectors by {encoder.name}"]))
 
 
 def _installed() -> dict[str, Path]:

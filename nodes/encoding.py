@@ -61,7 +61,7 @@ def encode(
         """References that other nodes added stay, and so does all else: ControlNets, areas, ranges of steps."""
         (encoded, bare_pictures), ours, result = bare(), pictures.get("reference_latents", ()), []
         for text, values in conditioning:
-            added = [one for one in values.get("reference_latents", ()) if not any(one is own for own in ours)]
+            added = [one for one in values.get("reference_latents") or () if not any(one is own for own in ours)]
             references = bare_pictures.get("reference_latents", []) + added or None
             result.append(
                 [encoded[0][0] if encoded else text, values | bare_pictures | {"reference_latents": references}]

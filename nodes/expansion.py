@@ -7,7 +7,7 @@ import nodes
 from comfy_api.latest import io
 from comfy_execution.graph_utils import GraphBuilder
 
-from .feedback import notes_ui
+from .feedback import shown
 from .graph import links_of, upstream
 
 
@@ -32,7 +32,7 @@ class Expansion:
         return self.graph.node(name, name, **inputs).out(0)
 
     def result(self, outputs: list[Any], notes: Sequence[str] = ()) -> io.NodeOutput:
-        return io.NodeOutput(*outputs, ui=notes_ui(notes), expand=self.graph.finalize())
+        return io.NodeOutput(*outputs, ui=shown(notes=notes), expand=self.graph.finalize())
 
 
 def _may_be_list(hidden: Any, start: str) -> bool:

@@ -1,4 +1,4 @@
-"""What a node tells the artist while it runs."""
+"""What a node tells the artist while it runs, and shows of what it did."""
 
 import logging
 from collections.abc import Sequence
@@ -14,19 +14,20 @@ from ..models.imaging.pixels import to_float
 from ..models.progress import Progress
 
 
-def notes_ui(notes: Sequence[str]) -> dict[str, list[str]] | None:
-    """A node's `ui` output, which `web/js/notes.js` shows. The notes are logged too, for runs with no browser."""
+def shown(report: Sequence[str] = (), notes: Sequence[str] = ()) -> dict[str, Any]:
+    """A node's `ui` output, for `web/js/report.js`: lines on the node, and notes that pop up and are logged too."""
     for note in notes:
         logging.getLogger("SceneMate").warning("SceneMate: %s", note)
-    return {"scenemate_notes": list(notes)} if notes else None
+    return {name: list(lines) for name, lines in (("scenemate_report", report), ("scenemate_notes", notes)) if lines}
 
 
-def sheet_ui(
-    node: type[io.ComfyNode], sheet: np.ndarray, notes: Sequence[str] = ()
-) -> tuple[torch.Tensor, dict[str, Any]]:
-    """A contact sheet as an IMAGE, and the `ui` output that shows it on the node."""
-    image = torch.from_numpy(to_float(sheet))[None]
-    return image, ui.PreviewImage(image, cls=node).as_dict() | (notes_ui(notes) or {})
+def as_image(picture: np.ndarray) -> torch.Tensor:
+    return torch.from_numpy(to_float(picture))[None]
+
+
+def pictured(node: type[io.ComfyNode], picture: np.ndarray) -> dict[str, Any]:
+    """The `ui` output that shows a picture on the node."""
+    return ui.PreviewImage(as_image(picture), cls=node).as_dict()
 
 
 def progress_bar() -> Progress:

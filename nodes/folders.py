@@ -6,6 +6,7 @@ from pathlib import Path
 import folder_paths
 
 from ..models.errors import InputError
+from ..models.imaging.reading import list_photos
 
 MODELS = "scenemate"  # keys in extra_model_paths.yaml
 PHOTOS = "scenemate_photos"
@@ -57,6 +58,25 @@ def photo_path(name: str) -> Path:
         if path.exists():
             return confined(path)
     raise InputError(f"There is no '{name}' in ComfyUI's input folder. Upload the photos, or correct the name.")
+
+
+def named_photos(photos: str) -> list[Path]:
+    """The photos that a text names, with a file or a folder on each line."""
+    names = [line for line in photos.splitlines() if line.strip()]
+    if not names:
+        raise InputError(
+            "No photos are named. Press 'upload photos', or type a folder that is in ComfyUI's input folder."
+        )
+    return [confined(file) for file in list_photos(map(photo_path, names))]
+
+
+def photos_stamp(photos: str | None) -> str | float:
+    """For `fingerprint_inputs`: a changed, added or removed file reruns the node. Linked names are not known yet."""
+    try:
+        stats = [(str(file), file.stat()) for file in named_photos(photos or "")]
+    except (InputError, OSError):
+        return float("nan")
+    return str([(name, stat.st_size, stat.st_mtime_ns) for name, stat in stats])
 
 
 def confined(path: Path) -> Path:

@@ -12,6 +12,7 @@ from ..models.generation.guidance import branch_weights
 from . import sockets
 from .core import Conditioning
 from .encoding import BRANCHES, Branches
+from .feedback import shown
 
 CALCULATE = "sampler_calc_cond_batch_function"
 
@@ -49,7 +50,9 @@ class DualGuider(io.ComfyNode):
             )
         text = branches.text_guidance if text_guidance < 0 else text_guidance
         reference = branches.reference_guidance if reference_guidance < 0 else reference_guidance
-        return io.NodeOutput(_Guider(model, positive, negative, branches, text, reference))
+        guider = _Guider(model, positive, negative, branches, text, reference)
+        report = f"γtxt {text:g}, γI {reference:g}; passes a step: {sum(map(bool, guider.weights))}"
+        return io.NodeOutput(guider, ui=shown([report]))
 
 
 class _Guider(comfy.samplers.CFGGuider):

@@ -21,7 +21,7 @@ from ..models.vision import Encoder, Subject
 from ..models.vision.encoder import DEFAULT
 from . import sockets
 from .boxes import box_for_each, to_socket
-from .feedback import progress_bar, sheet_ui
+from .feedback import pictured, progress_bar, shown
 from .networks import networks
 
 TILE = 256
@@ -136,4 +136,8 @@ def _shown(
     title = f"Identity by {results[0].encoder}"
     crops = (to_float(for_networks(images[index][results[index].box.slices], TILE)) for index in order)
     sheet = contact_sheet(list(zip(crops, lines, strict=True)), (TILE, TILE), ceil(sqrt(len(lines))), title)
-    return [results[index].score for index in order], "\n".join([title, *lines]), sheet_ui(node, sheet)[1]
+    return (
+        [results[index].score for index in order],
+        "\n".join([title, *lines]),
+        pictured(node, sheet) | shown([", ".join(lines)]),
+    )

@@ -25,7 +25,7 @@ from ..models.vision.encoder import DEFAULT
 from ..models.vision.references import with_boxes
 from . import sockets
 from .boxes import box_for_each
-from .feedback import notes_ui, progress_bar, sheet_ui
+from .feedback import as_image, pictured, progress_bar, shown
 from .folders import confined, photo_folders, photo_path
 from .networks import networks
 
@@ -82,7 +82,7 @@ class PhotoLibrary(io.ComfyNode):
         changes = index_photos(library, roots, boxes, networks(), progress_bar(), confined)
         summary = [changes.summary(), *changes.skipped]
         notes = [" ".join(summary[: LISTED + 1])] if changes.skipped or changes.away else []
-        return io.NodeOutput(Catalogue.read(library, roots), "\n".join(summary), ui=notes_ui(notes))
+        return io.NodeOutput(Catalogue.read(library, roots), "\n".join(summary), ui=shown(summary[:1], notes))
 
 
 class FindRecurrences(io.ComfyNode):
@@ -134,8 +134,11 @@ class FindRecurrences(io.ComfyNode):
         notes = [] if found.matches else [f"By {encoder.name}, no other photo in the library shows this object."]
         if away := len(found.matches) - len(present):
             notes.append(f"{away} matches could not be used: their drive is not connected.")
-        sheet, ui = sheet_ui(cls, sheet_of(found.matches, encoder.name, chosen), notes)
-        return io.NodeOutput(replace(subject, name=name.strip() or subject.name), sheet, len(found.matches), ui=ui)
+        sheet = sheet_of(found.matches, encoder.name, chosen)
+        ui = pictured(cls, sheet) | shown([f"In {len(found.matches)} other photos; {len(chosen)} views added"], notes)
+        return io.NodeOutput(
+            replace(subject, name=name.strip() or subject.name), as_image(sheet), len(found.matches), ui=ui
+        )
 
 
 def _from_image(library: Catalogue, image: torch.Tensor, box: Any, loaded: Networks) -> tuple[Reference, Found]:

@@ -6,11 +6,15 @@ import torch
 from comfy_api.latest import io
 
 from ..models.errors import InputError
+from ..models.imaging.light import sampled
 from ..models.imaging.masks import BULGE, box_mask, shape_mask
-from ..models.imaging.pixels import size_of
+from ..models.imaging.pixels import for_networks, size_of
 from ..models.imaging.tensors import batch_length, image_batch
 from .boxes import boxes_by_image, to_socket
+from .feedback import pictured
 from .sockets import amount, schema, seed_input
+
+PICTURE = 384  # the side of what `web/js/box.js` is given to draw on
 
 
 class BoxMask(io.ComfyNode):
@@ -51,7 +55,9 @@ class BoxMask(io.ComfyNode):
             if not found:
                 raise InputError(f"The detector found nothing in image {number}. Lower its threshold, or draw a box.")
         passed_on = to_socket(boxes[0][0]) if detections is None else detections
-        return io.NodeOutput(box_mask(size_of(images[0]), boxes), passed_on)
+        size = size_of(images[0])
+        (picture,) = pictured(cls, for_networks(sampled(images[0], 2 * PICTURE), PICTURE))["images"]
+        return io.NodeOutput(box_mask(size, boxes), passed_on, ui={"scenemate_picture": [picture | {"size": size}]})
 
 
 class ShapeMask(io.ComfyNode):

@@ -10,6 +10,7 @@ from comfy_api.latest import io
 from ..models.errors import InputError
 from ..models.generation.card import KLEIN, PROOF, read_card
 from . import sockets
+from .feedback import shown
 from .folders import OBJECTMATE, model_file, model_files, model_stamp
 from .identify import CARD
 from .proof import ProofCodec, ProofWords
@@ -71,4 +72,6 @@ class LoadObjectMate(io.ComfyNode):
         model = build_unet(card, comfy.utils.load_torch_file(str(path)), unet)
         model.set_attachments(CARD, card)
         take_references(model, card)
-        return io.NodeOutput(model, clip, vae)
+        return io.NodeOutput(
+            model, clip, vae, ui=shown([f"{card.family}, {card.task}, {card.layout or 'no views'}, {card.cell} px"])
+        )

@@ -14,8 +14,11 @@ SLOTS = 16
 
 
 def growing(name: str, template: io.Input, least: int) -> io.Input:
+    tooltip = template.tooltip
     names = [f"{template.id}_{number}" for number in range(1, SLOTS + 1)]
-    return io.Autogrow.Input(name, io.Autogrow.TemplateNames(template, names, min=least), optional=not least)
+    return io.Autogrow.Input(
+        name, io.Autogrow.TemplateNames(template, names, min=least), optional=not least, tooltip=tooltip
+    )
 
 
 def by_number(group: dict[str, Any] | None) -> dict[int, Any]:

@@ -54,6 +54,11 @@ def subject_input(optional: bool = False) -> io.Input:
     return SubjectType.Input("subject", optional=optional, tooltip="From Load References or Subject From Images.")
 
 
+def photos_input(remark: str) -> io.Input:
+    where = "One photo or folder a line, in ComfyUI's input folder"
+    return io.String.Input("photos", multiline=True, default="", placeholder=where, tooltip=f"{where}. {remark}")
+
+
 def encoder_input() -> io.Input:
     return EncoderType.Input("encoder", optional=True, tooltip="From Load Encoder. Without it, the default is used.")
 

@@ -1,6 +1,5 @@
 """Load References, Subject From Images and Preview Subject."""
 
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -8,15 +7,14 @@ import torch
 from comfy_api.latest import io
 
 from ..models.errors import InputError
-from ..models.imaging.reading import list_photos
 from ..models.imaging.tensors import batch_length, image_batch, mask_batch
 from ..models.vision import Reference, Subject, make_person, make_subject, read_references
 from ..models.vision.references import MAX_REFERENCES, check_count, with_boxes
-from .feedback import notes_ui, progress_bar, sheet_ui
-from .folders import confined, photo_path
+from .feedback import as_image, pictured, progress_bar, shown
+from .folders import named_photos, photos_stamp
 from .networks import networks
 from .slots import by_number, growing, image_slots, numbered_boxes
-from .sockets import IN_GRAPH, SubjectType, schema, subject_input, whole
+from .sockets import IN_GRAPH, SubjectType, photos_input, schema, subject_input, whole
 
 
 def _common_inputs() -> list[io.Input]:
@@ -27,10 +25,11 @@ def _common_inputs() -> list[io.Input]:
         io.String.Input("name", default="", optional=True, tooltip="What it is, for the prompt: 'red backpack'."),
         io.Combo.Input(
             "kind",
-            options=["object", "person"],
+            options=["object", "person", "different things"],
             default="object",
             optional=True,
-            tooltip="A person keeps their face, and takes their clothes and pose from the prompt.",
+            tooltip="A person keeps their face, and takes their clothes and pose from the prompt. Different things "
+            "are cut out each by itself.",
         ),
         whole("face", 0, 0, 99, "For a person, in photos with several faces: which, from the left. 0 is the largest."),
         growing("boxes", box, 0),
@@ -56,13 +55,7 @@ class LoadReferences(io.ComfyNode):
             "subject",
             "Reads photos of one thing, of any sizes, and cuts out what they share.",
             inputs=[
-                io.String.Input(
-                    "photos",
-                    multiline=True,
-                    default="",
-                    placeholder="One photo or folder a line, in ComfyUI's input folder",
-                    tooltip=f"One photo or folder a line, in ComfyUI's input folder; up to {MAX_REFERENCES} photos.",
-                ),
+                photos_input(f"Up to {MAX_REFERENCES} photos."),
                 *_common_inputs(),
             ],
             outputs=[_subject_output()],
@@ -70,17 +63,12 @@ class LoadReferences(io.ComfyNode):
 
     @classmethod
     def fingerprint_inputs(cls, photos: str | None = None, **_: Any) -> Any:
-        """A changed, added or removed file reruns the node. Names from another node are not known yet."""
-        try:
-            stats = [(str(file), file.stat()) for file in _files(photos or "")]
-        except (InputError, OSError):
-            return float("nan")
-        return str([(name, stat.st_size, stat.st_mtime_ns) for name, stat in stats])
+        return photos_stamp(photos)
 
     @classmethod
     def execute(cls, photos: str, boxes: Any = None, box_photos: str = "", **about: Any) -> io.NodeOutput:
         corrections = numbered_boxes(by_number(boxes), box_photos, {})
-        return _subject(with_boxes(read_references(_files(photos)), corrections), **about)
+        return _subject(with_boxes(read_references(named_photos(photos)), corrections), **about)
 
 
 class SubjectFromImages(io.ComfyNode):
@@ -167,22 +155,21 @@ class PreviewSubject(io.ComfyNode):
 
     @classmethod
     def execute(cls, subject: Subject) -> io.NodeOutput:
-        sheet, ui = sheet_ui(cls, subject.sheet())
+        sheet = subject.sheet()
         views = [torch.tensor(view.image)[None] for view in subject.views]
         mattes = [torch.tensor(view.matte)[None] for view in subject.views]
-        return io.NodeOutput(sheet, views, mattes, ui=ui)
-
-
-def _files(photos: str) -> list[Path]:
-    names = [line for line in photos.splitlines() if line.strip()]
-    if not names:
-        raise InputError(
-            "No photos are named. Press 'upload photos', or type a folder that is in ComfyUI's input folder."
-        )
-    return [confined(file) for file in list_photos(map(photo_path, names))]
+        return io.NodeOutput(as_image(sheet), views, mattes, ui=pictured(cls, sheet))
 
 
 def _subject(references: list[Reference], name: str = "", kind: str = "object", face: int = 0) -> io.NodeOutput:
-    given = references, name, networks(any(one.matte is None or one.box for one in references)), progress_bar()
-    subject = make_person(*given, face) if kind == "person" else make_subject(*given)
-    return io.NodeOutput(subject, ui=notes_ui(subject.notes))
+    loaded, progress = networks(any(one.matte is None or one.box for one in references)), progress_bar()
+    if kind == "person":
+        subject = make_person(references, name, loaded, progress, face)
+    elif kind == "object":
+        subject = make_subject(references, name, loaded, progress)
+    else:
+        check_count(len(references))
+        views = (make_subject([one], networks=loaded, progress=progress).views[0] for one in references)
+        subject = Subject(tuple(views), name.strip() or "things")
+    report = [f"{number}: {one.label}" for number, one in enumerate(references, 1)]
+    return io.NodeOutput(subject, ui=shown([", ".join(report)], subject.notes))

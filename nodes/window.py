@@ -5,14 +5,14 @@ from typing import Any
 import torch
 from comfy_api.latest import io
 
-from ..models.generation.recipes.paste import paste
+from ..models.generation.recipes.paste import paste, pasted_views
 from ..models.imaging import Composite, Window, crop_window, stitch
 from ..models.imaging.tensors import image_batch, is_placeholder, mask_batch
 from ..models.imaging.window import RESOLUTION
 from ..models.vision import Subject
 from . import sockets
 from .bystanders import IN_FRONT, bystander_inputs, guarded
-from .feedback import notes_ui
+from .feedback import shown
 
 
 class CropWindow(io.ComfyNode):
@@ -45,7 +45,13 @@ class CropWindow(io.ComfyNode):
     @classmethod
     def execute(cls, scene: torch.Tensor, mask: torch.Tensor, **options: Any) -> io.NodeOutput:
         window = crop_window(scene, mask, **options)
-        return io.NodeOutput(window, window.image, window.mask, window.reach)
+        frames = "; ".join(
+            dict.fromkeys(
+                f"{crop.frame.width}×{crop.frame.height} at {crop.frame.x},{crop.frame.y}" for crop in window.crops
+            )
+        )
+        report = f"Window {window.size[0]}×{window.size[1]}, of the scene's {frames}"
+        return io.NodeOutput(window, window.image, window.mask, window.reach, ui=shown([report]))
 
 
 class CropToWindow(io.ComfyNode):
@@ -95,7 +101,8 @@ class Stitch(io.ComfyNode):
 
     @classmethod
     def execute(cls, window: Window, image: torch.Tensor, **options: Any) -> io.NodeOutput:
-        return _output(stitch(window, image, **options))
+        composite = stitch(window, image, **options)
+        return _output(composite, f"Stitched {len(composite.image)} at {window.scene_size[0]}×{window.scene_size[1]}")
 
 
 class Paste(io.ComfyNode):
@@ -123,8 +130,11 @@ class Paste(io.ComfyNode):
         cls, window: Window, subject: Subject, stand: str = IN_FRONT, faces: Any = None, **options: Any
     ) -> io.NodeOutput:
         window, notes = guarded(window, subject, stand, faces)
-        return _output(paste(window, subject, **options), notes)
+        report = f"Pasted view {', '.join(pasted_views(window, subject, options.get('view', 0)))}"
+        return _output(paste(window, subject, **options), report, notes)
 
 
-def _output(composite: Composite, notes: tuple[str, ...] = ()) -> io.NodeOutput:
-    return io.NodeOutput(composite.image, composite.matte, composite.shadow, ui=notes_ui(notes + composite.notes))
+def _output(composite: Composite, report: str, notes: tuple[str, ...] = ()) -> io.NodeOutput:
+    return io.NodeOutput(
+        composite.image, composite.matte, composite.shadow, ui=shown([report], notes + composite.notes)
+    )

@@ -1,16 +1,20 @@
 import os
+import shutil
 import subprocess
-import sys
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
+from playwright.sync_api import sync_playwright
 
 from scenemate.models.vision import Networks
 from scenemate.models.vision.weights import DETECTOR, ENCODER, OUTLINER, default_folders, find_weights
-from support.comfyui import comfyui_folder
+from support.comfyui import PYTHON, comfyui_folder
 from support.server import serve
 
+QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
+
+os.environ["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = "0"  # read as Ray is imported; it keeps Ray on loopback
 if photos := os.environ.get("SCENEMATE_TEST_DATA"):  # YuNet comes with them
     os.environ["SCENEMATE_MODELS"] = os.pathsep.join(map(str, [*default_folders(), Path(photos, "models").resolve()]))
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25, database=None)
@@ -38,13 +42,23 @@ def host(tmp_path_factory):
     """A running ComfyUI with small models under the official names."""
     base = tmp_path_factory.mktemp("comfyui")
     script = Path(__file__).parent / "support" / "probes" / "small.py"
-    subprocess.run([sys.executable, script, comfyui_folder(), base / "models"], check=True)
+    subprocess.run([PYTHON, script, comfyui_folder(), base / "models"], check=True)
     with serve(base) as server:
         yield server
+
+
+@pytest.fixture(scope="module")
+def browser():
+    chromium = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
+    if not chromium:
+        pytest.skip("Chromium is not on PATH")
+    with sync_playwright() as playwright:
+        yield (browser := playwright.chromium.launch(executable_path=chromium, args=QUIET))
+        browser.close()
 
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     for item in items:
-        if "host" in item.fixturenames:
-            item.add_marker(pytest.mark.host)
+        for name in {"host", "browser"}.intersection(item.fixturenames):
+            item.add_marker(name)

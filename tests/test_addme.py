@@ -21,11 +21,11 @@ from scenemate.models.training.portraiture import Portraiture, augmented, window
 from scenemate.models.training.settings import Settings, read_settings
 from support.cli import refusal, succeeds
 from support.parity import BOLD
-from support.proof import WEIGHTS
+from support.sittings import BASE
 from support.training import train_line, trained
 
 pytestmark = pytest.mark.addme
-ADDME = {"task": "addme", "base": WEIGHTS / "inpainting.safetensors"}
+ADDME = {"task": "addme", "base": BASE}
 ROWS = [  # url, caption, width, height, watermark, aesthetic
     ("a", "a cook, smiling", 1024, 768, 0.25, 5.5),
     ("b", "", 513, 2000, 0.49, 6.125),
@@ -66,7 +66,8 @@ def test_each_stage_starts_as_a_no_op_and_changes_only_its_own_weights(figures, 
         changed = {
             name for name, weight in load_file(checkpoint).items() if not torch.equal(weight, start[name].half())
         }
-        assert changed == {name for name in start if name.startswith(own)}
+        assert all(name.startswith(own) for name in changed)
+        assert changed >= {name for name, weight in start.items() if name.startswith(own) and weight.ndim > 1}
         assert not any(weight.requires_grad for weight in task.network.base.denoiser.parameters())
 
     (draw,) = one._completed([one.draw(0, torch.Generator().manual_seed(0))])

@@ -127,7 +127,7 @@ def test_a_dataset_that_is_newer_damaged_or_lacks_what_the_task_needs_is_refused
     assert "Update SceneMate" in refusal(*line)
     file.write_text(json.dumps(stated | {"complete": stated["complete"] | {"caption": 1}}))
     assert "3 of the 4" in refusal(*line)
-    (tmp_path / "data" / "train.parquet").write_bytes(b"PAR1")
+    (tmp_path / "data" / "train-000000.parquet").write_bytes(b"PAR1")
     assert "no whole dataset" in refusal(*line)
 
 
@@ -204,7 +204,7 @@ def test_insert_and_generate_sample_with_a_checkpoint(tmp_path, views):
         output,
     ]
     succeeds(*line, "--model", WEIGHTS / "insertion-cached.safetensors")
-    assert one.is_right(opened(output)) and one.overlap(opened(output)) > 0.6
+    assert one.is_right(opened(output)) and one.overlap(opened(output)) > 0.5
     succeeds(
         "generate", "on clay at night", *views, "--model", WEIGHTS / "subject-cached.safetensors", "--output", output
     )

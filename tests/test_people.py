@@ -25,9 +25,8 @@ from scenemate.models.vision.encoder import DEFAULT
 from scenemate.models.vision.faces import FaceEncoder
 from scenemate.models.vision.people import pair_up
 from support.cli import refusal, succeeds
-from support.proof import WEIGHTS
 from support.setups import window
-from support.sittings import sitting
+from support.sittings import ADAPTER, sitting
 
 pytestmark = pytest.mark.addme
 
@@ -78,7 +77,7 @@ def test_bystanders_faces_come_back_bit_identical_whatever_the_model_makes(data,
     photo = read_photo(data / "scenes" / f"{scene}.jpg")
     faces = [face.box for face in networks.faces(photo.srgb()) if face.confidence > 0.8]
     beside = max(faces, key=lambda box: box.x)
-    place = Box(beside.x + beside.width // 2, beside.y - 20, 90, 150)
+    place = Box(beside.x + beside.width // 2, beside.y - 20, 200, 150)
     plain = crop_window(photo.tensor(), box_mask(size_of(photo.pixels), [[place]]), resolution=256)
     guarded, notes = with_bystanders(plain, networks)
     before, after = (stitch(one, 1 - one.image).image[0] != photo.tensor()[0] for one in (plain, guarded))
@@ -168,5 +167,5 @@ def test_insert_samples_with_an_adapter(data, tmp_path):
         "--reference-box",
         f"1:{one.other.face}",
     ]
-    line += ["--model", WEIGHTS / "addme.safetensors", "--output", files[2]]
+    line += ["--model", ADAPTER, "--output", files[2]]
     assert succeeds(*line, "--person")["recipe"] == "addme" and one.is_right(read_photo(files[2]).pixels / 255)

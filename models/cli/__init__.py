@@ -7,6 +7,7 @@ import typer
 from ..errors import InputError
 from .dataset import dataset
 from .demo import demo
+from .evaluate import evaluate, study
 from .generate import generate
 from .identity import calibrate, score
 from .insert import insert
@@ -23,6 +24,8 @@ app.command()(score)
 app.command()(calibrate)
 app.command()(dataset)
 app.command()(train)
+app.command()(evaluate)
+app.command()(study)
 app.command()(demo)
 
 

@@ -6,8 +6,8 @@ from typing import Annotated
 import typer
 
 from ..errors import InputError
-from .extras import require_train
-from .library import EncoderOption, Low, _catalogue
+from .extras import require
+from .library import EncoderOption, Low, RayOption, mined
 from .output import JsonOption, report
 from .people import filtered_list, people_dataset
 
@@ -41,16 +41,19 @@ def dataset(
     ] = None,
     figures: Annotated[int, typer.Option(min=0, help="For AddMe: this many made-up people.")] = 0,
     seed: Annotated[int, typer.Option(min=0, help="For the split, and for made-up objects.")] = 0,
+    ray: RayOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Turn a library's recurrences, or photos of people, into training examples."""
     if sum(map(bool, (library, rendered, people_list, people, figures))) != 1:
         raise InputError("Give one of --library FILE, --people FOLDER, --list FILE, --rendered N and --figures N.")
-    if not library and (backgrounds or export or (captioner and not people)):
-        raise InputError("--backgrounds and --export are for a library, and --captioner for photos. Leave them out.")
+    if not library and (backgrounds or export or ray or (captioner and not people)):
+        raise InputError(
+            "--backgrounds, --export and --ray are for a library, and --captioner for photos. Leave them out."
+        )
     if library and bool(backgrounds) == export:
         raise InputError(f"Give either --backgrounds ({BACKGROUNDS}), or --export to have another tool make them.")
-    require_train()
+    require("train")
 
     from ..training.examples import HELD_OUT, TRAIN, held_out_groups, write_dataset
     from ..training.files import check_unused
@@ -63,22 +66,33 @@ def dataset(
     if people:
         result = people_dataset(people, output, captioner, held_out, seed, skipped)
     elif library:
-        from ..recurrence import mine
         from ..training.backgrounds import CLASSICAL, Target, backgrounds_from, export_targets
-        from ..training.captions import load_captioner
-        from ..training.mined import cutter, mined_examples, recurring_objects
+        from ..training.mined import recurring_objects
 
         source = backgrounds_from(backgrounds or "none", base)
-        objects = recurring_objects(mine(_catalogue(library, encoder, low, high)), min_references)
+        objects = recurring_objects(mined(library, encoder, low, high, ray), min_references)
         if export:
             count = export_targets(output, (Target.read(one.path, one.box) for one in objects))
             advice = "Save each result under its image's name in one folder, and give that as --backgrounds."
             report(as_json, {"output": str(output), "images": count}, f"Wrote {count} images and masks. {advice}")
             return
-        examples = mined_examples(objects, source, cutter(), load_captioner(captioner) if captioner else None, skipped)
         groups, dry_run = held_out_groups([one.group for one in objects], held_out, seed), source.label == CLASSICAL
-        made = {"source": library.name, "backgrounds": source.label, "captions": captioner or "text files"}
-        result = write_dataset(output, examples, groups, made | {"seed": seed})
+        made = {
+            "source": library.name,
+            "backgrounds": source.label,
+            "captions": captioner or "text files",
+            "seed": seed,
+        }
+        if ray:
+            from ..cluster.examples import write_sharded_dataset
+
+            result = write_sharded_dataset(
+                output, objects, groups, made, (backgrounds or "none", base, captioner), skipped
+            )
+        else:
+            from ..training.mined import write_mined_dataset
+
+            result = write_mined_dataset(output, objects, groups, made, source, captioner, skipped)
     else:
         from ..training.figures import rendered_people
         from ..training.things import SHOTS, rendered_examples

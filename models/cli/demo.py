@@ -1,18 +1,13 @@
 """`scenemate demo`."""
 
-from importlib.util import find_spec
 from itertools import count
 from pathlib import Path
 
-from ..errors import InputError
 from .output import JsonOption, report
 
 
 def demo(as_json: JsonOption = False) -> None:
     """Write a before-and-after picture, made from sample photos, into the current folder."""
-    if not find_spec("skimage"):
-        raise InputError("The demo's photos come with scikit-image. Install it: pip install scikit-image")
-
     from skimage import data
 
     from ..generation.recipes.paste import paste

@@ -6,10 +6,11 @@ from importlib.util import find_spec
 from ..errors import InputError
 
 TRAIN = "diffusers", "peft", "accelerate", "pyarrow", "matplotlib", "pydantic", "tomlkit"
+EXTRAS = {"train": TRAIN, "evaluate": (*TRAIN, "torchmetrics", "requests"), "ray": (*TRAIN, "ray")}
 
 
-def require_train() -> None:
-    if missing := [name for name in TRAIN if not find_spec(name)]:
-        raise InputError(f'This needs {", ".join(missing)}. In SceneMate\'s folder, run: pip install -e ".[train]"')
+def require(extra: str) -> None:
+    if missing := [name for name in EXTRAS[extra] if not find_spec(name)]:
+        raise InputError(f'This needs {", ".join(missing)}. In SceneMate\'s folder, run: pip install -e ".[{extra}]"')
     # diffusers remarks, as it is imported, on optional packages that it will not use.
     os.environ.setdefault("DIFFUSERS_VERBOSITY", "error")

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from . import sampling
-from .extras import require_train
+from .extras import require
 from .output import JsonOption, report
 
 Side = Annotated[int, typer.Option(min=0, max=4096, help="In pixels, rounded down to 16. 0 is the model's own.")]
@@ -30,7 +30,7 @@ def generate(
     as_json: JsonOption = False,
 ) -> None:
     """Make a new picture of the subject from a prompt."""
-    require_train()
+    require("train")
 
     import numpy as np
 
@@ -51,5 +51,5 @@ def generate(
     preset, request = network.preset, Request(prompt, view_megapixels=view_megapixels)
     plan = plan_generation(preset, subject, preset.picture_size(width, height), request)
     image = sample(network, plan, seed, steps, text_guidance, reference_guidance)
-    write_photo(output, blank.with_pixels(image[0].numpy()))
+    write_photo(output, Photo.of(image[0].numpy()))
     report(as_json, {"output": str(output), "recipe": preset.recipe}, " ".join([*plan.notes, f"Wrote {output}"]))

@@ -8,9 +8,11 @@ import typer
 
 from ..errors import InputError
 from . import sampling
-from .extras import require_train
+from .extras import require
 from .numbers import numbers
 from .output import JsonOption, report
+
+PASTED = "Pasted with no diffusion model, so the subject keeps its pose."
 
 
 class Pose(str, Enum):
@@ -58,6 +60,10 @@ def insert(
     steps: sampling.Steps = 0,
     text_guidance: sampling.TextGuidance = None,
     reference_guidance: sampling.ReferenceGuidance = None,
+    restore: Annotated[
+        bool, typer.Option("--restore", help="After a model: put the references' lettering back.")
+    ] = False,
+    layers: Annotated[bool, typer.Option("--layers", help="Also write OUTPUT's -subject.png and -shadow.png.")] = False,
     as_json: JsonOption = False,
 ) -> None:
     """Put the subject into a scene with a model; or, with none, paste it in the scene's light with a shadow."""
@@ -66,64 +72,69 @@ def insert(
     place = box and numbers(box, 4, "--box", "X,Y,W,H")
     corrections = [numbers(text, 5, "--reference-box", "N:X,Y,W,H") for text in reference_box or ()]
     if model:
-        require_train()
+        require("train")
     elif base or prompt or pose is Pose.free or steps or (text_guidance, reference_guidance) != (None, None):
         raise InputError(
             "A paste takes no base, prompt, free pose, steps or guidance. Give --model, or leave them out."
         )
 
-    from ..generation.plan import Request
-    from ..generation.recipes import plan_insertion
-    from ..generation.recipes.paste import paste
-    from ..imaging import Window, crop_window, stitch
+    from ..imaging import crop_window
     from ..imaging.box import Box
     from ..imaging.masks import box_mask, read_mask
     from ..imaging.pixels import size_of
     from ..imaging.reading import list_photos, read_photo
+    from ..imaging.retouching import split_layers
     from ..imaging.writing import check_destination, write_photo
+    from ..training.inserting import Job, inserted
     from ..vision import Networks, read_references
-    from ..vision.bystanders import with_bystanders
+    from ..vision.detail import restore_detail
     from ..vision.references import with_boxes
 
     files = list_photos(reference)
-    sampling.check_not_an_input(output, (scene, mask, protect, *files))
+    layer_files = [output.with_name(f"{output.stem}-{part}.png") for part in ("subject", "shadow") if layers]
+    for file in (output, *layer_files):
+        sampling.check_not_an_input(file, (scene, mask, protect, *files))
     photo = read_photo(scene)
     check_destination(output, photo)
     placement = read_mask(mask) if mask else box_mask(size_of(photo.pixels), [[Box(*place or (0, 0, 0, 0))]])
     place_in_scene = photo.tensor(), placement, read_mask(protect) if protect else None
-    window = crop_window(*place_in_scene)
+    crop_window(*place_in_scene)  # a placement that cannot work is said before any network is loaded
 
     references = with_boxes(read_references(files), [(number, Box(*edges)) for number, *edges in corrections])
     networks = Networks()
     subject = sampling.subject_of(references, name, person, face, networks).recoloured(photo.from_srgb)
 
-    def guarded(window: Window) -> tuple[Window, tuple[str, ...]]:
-        is_guarded = subject.is_person and stand is not Stand.over
-        return with_bystanders(window, networks, stand is Stand.behind) if is_guarded else (window, ())
-
+    network = None
     if model:
         from ..training.loading import load_network
-        from ..training.network import sample
 
         network = load_network(model, base)
-        preset, card = network.preset, network.card
-        request = Request(
-            prompt,
-            pose=pose.value if pose else card.pose if card.lora else "auto",
-            view=view,
-            view_megapixels=view_megapixels,
-        )
-        window, notes = guarded(
-            crop_window(*place_in_scene, resolution=resolution or preset.resolution, square=preset.square)
-        )
-        plan = plan_insertion(preset, subject, window, request)
-        result = stitch(plan.window or window, sample(network, plan, seed, steps, text_guidance, reference_guidance))
-        recipe, notes = str(preset.recipe), notes + plan.notes
-    else:
-        window, notes = guarded(window)
-        result = paste(window, subject, view=view, match_light=match_light, shadow=shadow)
-        recipe, notes = "paste", (*notes, "Pasted with no diffusion model, so the subject keeps its pose.")
-    write_photo(output, photo.with_pixels(result.image[0].numpy()))
+    job = Job(
+        *place_in_scene,
+        stand=stand.value,
+        view=view,
+        match_light=match_light,
+        shadow=shadow,
+        prompt=prompt,
+        pose=pose.value if pose else None,
+        resolution=resolution,
+        view_megapixels=view_megapixels,
+        seed=seed,
+        steps=steps,
+        text_guidance=text_guidance,
+        reference_guidance=reference_guidance,
+    )
+    result, window = inserted(job, subject, network, networks)
+    recipe, notes = (network.preset.recipe, ()) if network else ("paste", (PASTED,))
+    image = result.image[0].numpy()
+    for region in (region for crop in window.crops for region in crop.regions if restore):
+        if found := restore_detail(image[..., :3], region.box, subject, result.matte[0].numpy()):
+            image[(*found.box.slices, slice(3))] = found.pixels
+    write_photo(output, photo.with_pixels(image))
+    if layers:
+        split = split_layers(place_in_scene[0], result.image, result.matte, result.shadow)
+        for file, layer in zip(layer_files, (split.subject, split.shadow), strict=True):
+            write_photo(file, photo.with_pixels(layer[0].numpy().clip(0, 1)))
 
     views = [
         {"path": str(file), "box": [one.box.x, one.box.y, *one.box.size]}

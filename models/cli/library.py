@@ -3,20 +3,26 @@
 from dataclasses import astuple, replace
 from enum import Enum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from ..errors import InputError
+from .extras import require
 from .numbers import numbers
 from .output import JsonOption, progress_bar, report, warn, write_picture
 
 if TYPE_CHECKING:
     from ..recurrence import Catalogue
+    from ..recurrence.mining import Recurrences
 
 LibraryOption = Annotated[Path, typer.Option(help="The library's file.")]
 EncoderOption = Annotated[
     Path | None, typer.Option(help="In place of the default: a transformers or timm folder, or the paper's file.")
+]
+RayOption = Annotated[
+    str | None,
+    typer.Option(metavar="ADDRESS", help="Run on this Ray cluster, as in auto. The library is then a folder."),
 ]
 Low = Annotated[float | None, typer.Option(min=-1, max=1, help="The least similarity. Default: the encoder's own.")]
 
@@ -32,6 +38,7 @@ def index(
     library: LibraryOption,
     annotations: Annotated[Path | None, typer.Option(help="Boxes to use: COCO's .json or Open Images' .csv.")] = None,
     encoder: EncoderOption = None,
+    ray: RayOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Add folders of photos to a library, or bring it up to date with them."""
@@ -42,9 +49,16 @@ def index(
 
     check_exist(photos)
     boxes = read_annotations(annotations) if annotations else None
-    opened = Library.open(library, open_encoder(encoder) if encoder else None, create=True)
+    used = open_encoder(encoder) if encoder else None
     with progress_bar("Indexing") as progress:
-        changes = index_photos(opened, photos, boxes, progress=progress)
+        if ray:
+            _connect(ray)
+            from ..cluster.indexing import index_shards
+            from ..cluster.shards import Shards
+
+            changes = index_shards(Shards.open(library, used, create=True), photos, boxes, progress)
+        else:
+            changes = index_photos(Library.open(library, used, create=True), photos, boxes, progress=progress)
     for problem in changes.skipped:
         warn(f"Skipped: {problem}")
     counts = {name: getattr(changes, name) for name in ("added", "unchanged", "removed")}
@@ -100,42 +114,86 @@ def mine(
         Engine, typer.Option(help="auto is exact for small libraries. scann is for Linux.")
     ] = Engine.auto,
     encoder: EncoderOption = None,
+    ray: RayOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Find every object's recurrences, and count them as ObjectMate's table does."""
-    catalogue = _catalogue(library, encoder, low, high)
+    found = mined(library, encoder, low, high, ray, top, engine)
+    counts, used, written = found.statistics(), found.catalogue.library.encoder, ""
+    if ray:
+        from ..cluster.mining import write_pairs
 
-    from ..recurrence import mining
-
-    with progress_bar("Looking for copies") as progress:
-        mined = mining.mine(catalogue, top, engine.value, progress)
-    paths = [catalogue.photos[picture][0] for picture in catalogue.pictures.tolist()]
-    best = {(paths[a], paths[b]): similarity for a, b, similarity in sorted(mined.pairs(), key=lambda pair: pair[2])}
-    pairs = [
-        {"a": a, "b": b, "similarity": round(best[a, b], 4)} for a, b in sorted(best, key=lambda p: (p[0], -best[p]))
-    ]
-    counts, used = mined.statistics(), catalogue.library.encoder
+        write_pairs(found, library / "pairs.parquet")
+        written = f" Wrote {library / 'pairs.parquet'}"
     table = [
         f"{'Images':>10} {'Objects':>10} {'With >=1 neighbour':>20} {'With >=3':>20}",
         f"{counts['images']:>10,} {counts['objects']:>10,} "
         f"{counts['with_1_neighbour']:>11,} ({counts['share_with_1']:6.1%}) "
         f"{counts['with_3_neighbours']:>11,} ({counts['share_with_3']:6.1%})",
     ]
+    statistics = counts | {"encoder": used.name, "band": [used.band.low, used.band.high]}
     report(
         as_json,
-        {"pairs": pairs, "statistics": counts | {"encoder": used.name, "band": [used.band.low, used.band.high]}},
-        f"{len(pairs)} pairs in the band of {used.name}; {counts['copies']} copies were left out.",
+        as_json and {"pairs": _photo_pairs(found), "statistics": statistics},
+        f"{int((found.neighbours >= 0).sum())} pairs of objects in the band of {used.name}; {counts['copies']} copies "
+        f"were left out.{written}",
         table,
     )
 
 
-def _catalogue(file: Path, encoder: Path | None, low: float | None, high: float | None) -> "Catalogue":
-    from ..recurrence import Library
+def mined(
+    library: Path,
+    encoder: Path | None,
+    low: float | None,
+    high: float | None,
+    ray: str | None,
+    top: int = 5,
+    engine: Engine = Engine.auto,
+) -> "Recurrences":
+    with progress_bar("Mining") as progress:
+        if ray:
+            _connect(ray)
+            from ..cluster.mining import ClusterSearcher
+            from ..cluster.shards import Outline, Shards
+
+            outline = Outline.read(_banded(Shards, library, encoder, low, high))
+            catalogue, searcher = outline.catalogue, ClusterSearcher(outline, engine.value, progress)
+        else:
+            catalogue, searcher = _catalogue(library, encoder, low, high), None
+
+        from ..recurrence import mining
+
+        return mining.mine(catalogue, top, searcher or mining.LocalSearcher(catalogue, engine.value, progress))
+
+
+def _photo_pairs(found: "Recurrences") -> list[dict[str, Any]]:
+    paths = [found.catalogue.photos[picture][0] for picture in found.catalogue.pictures.tolist()]
+    best = {(paths[a], paths[b]): similarity for a, b, similarity in sorted(found.pairs(), key=lambda pair: pair[2])}
+    return [
+        {"a": a, "b": b, "similarity": round(best[a, b], 4)} for a, b in sorted(best, key=lambda p: (p[0], -best[p]))
+    ]
+
+
+def _connect(address: str) -> None:
+    require("ray")
+    from ..cluster.tasks import connect
+
+    connect(address)
+
+
+def _banded(kind: Any, file: Path, encoder: Path | None, low: float | None, high: float | None) -> Any:
+    """The library, opened with this band. A missing one is said before any work."""
     from ..vision import open_encoder
 
-    library = Library.open(file, open_encoder(encoder) if encoder else None)
+    library = kind.open(file, open_encoder(encoder) if encoder else None)
     banded = library.encoder.with_band(low, high)
-    library = replace(library, encoder=replace(banded, fitted=banded.band))  # a missing band is said before any work
+    return replace(library, encoder=replace(banded, fitted=banded.band))
+
+
+def _catalogue(file: Path, encoder: Path | None, low: float | None, high: float | None) -> "Catalogue":
+    from ..recurrence import Library
+
+    library = _banded(Library, file, encoder, low, high)
 
     from ..recurrence import Catalogue
 

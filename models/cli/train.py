@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from .extras import require_train
+from .extras import require
 from .output import JsonOption, report
 
 LAST_STEPS = 50  # over which the reported loss is averaged
@@ -26,7 +26,7 @@ def train(
     as_json: JsonOption = False,
 ) -> None:
     """Train an insertion, subject or removal model, or AddMe. For several GPUs, run it under `accelerate launch`."""
-    require_train()
+    require("train")
 
     from ..training.settings import read_settings
 

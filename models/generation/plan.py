@@ -58,4 +58,5 @@ class Plan:
     bare: "Plan | None" = None  # the same with the subject dropped; none if the recipe has no references to drop
     window: Window | None = None  # for Stitch, where the recipe adds to it
     scene: Scene | None = None
+    views: tuple[str, ...] = ()  # which of the subject's the model sees
     notes: tuple[str, ...] = ()  # what the artist should know

@@ -35,9 +35,9 @@ def highlight_of(image: np.ndarray) -> float:
     return float(np.quantile(image.max(axis=2), 0.98))
 
 
-def sampled(image: np.ndarray) -> np.ndarray:
+def sampled(image: np.ndarray, side: int = SAMPLES) -> np.ndarray:
     """Evenly spread pixels, without reading the rest."""
-    step = max(size_of(image)) // SAMPLES + 1
+    step = max(size_of(image)) // side + 1
     return np.ascontiguousarray(image[::step, ::step, :3])
 
 

@@ -37,7 +37,9 @@ class Warp:
 
     def extent(self) -> float:
         """The side of a square with the area that the picture covers in the other."""
-        corners = cv2.perspectiveTransform(np.array([[(0.4, 0.4), (0.6, 0.4), (0.6, 0.6), (0.4, 0.6)]], np.float32), self.homography)
+        corners = cv2.perspectiveTransform(
+            np.array([[(0.4, 0.4), (0.6, 0.4), (0.6, 0.6), (0.4, 0.6)]], np.float32), self.homography
+        )
         return max(cv2.contourArea(corners, True), 0) ** 0.5 / 0.2
 
 
@@ -54,7 +56,9 @@ def by_features(picture: np.ndarray, source: np.ndarray, matte: np.ndarray) -> W
     )
     if min(len(ours), len(theirs)) < MIN_MATCHES:
         return None
-    matches = [best for best, second in cv2.BFMatcher().knnMatch(own, other, 2) if best.distance < RATIO * second.distance]
+    matches = [
+        best for best, second in cv2.BFMatcher().knnMatch(own, other, 2) if best.distance < RATIO * second.distance
+    ]
     if len(matches) < MIN_MATCHES:
         return None
     here = (np.array([ours[one.queryIdx].pt for one in matches]) + 0.5) / size_of(picture)

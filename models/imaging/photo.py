@@ -16,6 +16,11 @@ class Photo:
     profile: bytes | None = None  # ICC; none means sRGB
     dpi: tuple[float, float] | None = None
 
+    @staticmethod
+    def of(image: np.ndarray) -> "Photo":
+        """Floats in sRGB, or a mask, at 8 bits."""
+        return Photo(np.atleast_3d(np.rint(image.clip(0, 1) * 255).astype(np.uint8)))
+
     @property
     def is_grey(self) -> bool:
         return self.pixels.shape[2] < 3

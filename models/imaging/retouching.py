@@ -23,9 +23,14 @@ def split_layers(scene: torch.Tensor, image: torch.Tensor, matte: torch.Tensor, 
     scenes, images = image_batch(scene, "scene")[..., :3], image_batch(image, "image")[..., :3]
     mattes, shadows = mask_batch(matte, "matte"), mask_batch(shadow, "shadow")
     if len({size_of(batch[0]) for batch in (scenes, images, mattes, shadows)}) > 1 or len(images) % len(scenes):
-        raise InputError("The scene, image, matte and shadow differ in size or number. Connect those of one Insert or Stitch.")
+        raise InputError(
+            "The scene, image, matte and shadow differ in size or number. Connect those of one Insert or Stitch."
+        )
     count = batch_length(images=len(images), mattes=len(mattes), shadows=len(shadows))
-    subject, light = np.zeros((count, *images.shape[1:3], 4), np.float32), np.ones((count, *images.shape[1:]), np.float32)
+    subject, light = (
+        np.zeros((count, *images.shape[1:3], 4), np.float32),
+        np.ones((count, *images.shape[1:]), np.float32),
+    )
     for index in range(count):
         before, after, cover, lost = (batch[index % len(batch)] for batch in (scenes, images, mattes, shadows))
         box = Box.around((before != after).any(axis=2) | (cover > 0)).slices
@@ -34,7 +39,9 @@ def split_layers(scene: torch.Tensor, image: torch.Tensor, matte: torch.Tensor, 
     return Split(torch.from_numpy(subject), torch.from_numpy(light), torch.from_numpy(subject[..., 3]))
 
 
-def _split(scene: np.ndarray, image: np.ndarray, matte: np.ndarray, shadow: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _split(
+    scene: np.ndarray, image: np.ndarray, matte: np.ndarray, shadow: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
     beside = np.divide(image, scene, out=np.ones_like(image), where=scene > 0)
     beneath = 1 - shadow / np.maximum(1 - matte, 0.02)
     light = np.where(spread(matte) > 0.02, spread(beneath), beside).clip(0, 1)

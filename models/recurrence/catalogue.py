@@ -48,11 +48,8 @@ class Catalogue:
         if not rows:
             raise empty_error(library.file)
         pictures, *box, labels, prominence, blobs = zip(*rows, strict=True)
-        if len(set(map(len, blobs))) > 1:
-            raise InputError(f"The library {library.file} is damaged: its vectors differ in length. Index anew.")
-        vectors = torch.frombuffer(bytearray().join(blobs), dtype=torch.float16).view(len(rows), -1)
         columns = np.array(pictures), np.array(box).T, labels, np.array(prominence)
-        return Catalogue(library, unit_vectors(vectors), *columns, photos, files)
+        return Catalogue(library, unpacked_vectors(blobs, library.file), *columns, photos, files)
 
     def path(self, index: int) -> Path:
         return Path(self.photos[self.pictures[index]][0])
@@ -71,3 +68,9 @@ class Catalogue:
     @cached_property
     def is_creature(self) -> torch.Tensor:
         return torch.tensor([label in CREATURES for label in self.labels])
+
+
+def unpacked_vectors(blobs: Sequence[bytes], library: Path) -> torch.Tensor:
+    if len(set(map(len, blobs))) > 1:
+        raise InputError(f"The library {library} is damaged: its vectors differ in length. Index anew.")
+    return unit_vectors(torch.frombuffer(bytearray().join(blobs), dtype=torch.float16).view(len(blobs), -1))

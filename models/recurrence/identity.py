@@ -29,7 +29,7 @@ class Judge:
     """A subject's views, described once for any number of pictures."""
 
     def __init__(self, subject: Subject, encoder: Encoder, networks: Networks) -> None:
-        self.encoder, self.networks = encoder, networks
+        self.encoder, self.networks, self.name = encoder, networks, encoder.name
         self.mean = embed(map(Sighting.of, subject.views), encoder, networks, SCORE).mean(0)
         self._views = [Sighting.of(view) for view in subject.most_different(3)]
         self._patches: torch.Tensor | None = None
@@ -52,7 +52,7 @@ class Judge:
         boxes = list(dict.fromkeys(boxes))
         scores = embed((Sighting(image, box) for box in boxes), self.encoder, self.networks, SCORE) @ self.mean
         box = boxes[int(scores.argmax())].rescaled(size_of(image), size).clipped(size)
-        return Identity(min(float(scores.max()), 1), box, self.encoder.name)
+        return Identity(min(float(scores.max()), 1), box, self.name)
 
     def _matched(self, image: np.ndarray, frame: Box, grid: int) -> Box:
         """The area of `frame` whose patches are most like the subject's, for when no proposal boxes it."""

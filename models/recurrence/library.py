@@ -63,6 +63,8 @@ class Library:
     @staticmethod
     def open(file: Path, encoder: Encoder | None = None, create: bool = False) -> "Library":
         """With no `encoder`, the library's own is used, and for a new one the default."""
+        if file.is_dir():
+            raise InputError(f"{file} is a folder. A library is a file, or with --ray a folder of shards.")
         if not create and not file.is_file():
             raise InputError(f"There is no library {file}. Make it with `scenemate index`.")
         with _connect(file) as database:
@@ -74,15 +76,7 @@ class Library:
                     _create(database, encoder or DEFAULT)
                 database.execute("COMMIT")
             name, fingerprint, source = database.execute("SELECT encoder, fingerprint, source FROM about").fetchone()
-        if encoder is None and source and Path(os.fsdecode(source)).exists():
-            encoder = open_encoder(Path(os.fsdecode(source)))
-        encoder = encoder or DEFAULT
-        if encoder.fingerprint != fingerprint:
-            raise InputError(
-                f"The library {file} was made with the encoder {name} ({fingerprint}), whose vectors cannot be "
-                f"compared with those of {encoder.name} ({encoder.fingerprint}). Use that encoder, or another library."
-            )
-        return Library(file.absolute(), encoder)
+        return Library(file.absolute(), recorded_encoder(file, name, fingerprint, os.fsdecode(source or ""), encoder))
 
     @contextmanager
     def reading(self) -> Iterator[sqlite3.Connection]:
@@ -132,6 +126,17 @@ class Library:
             database.execute("BEGIN IMMEDIATE")
             yield database
             database.execute("COMMIT")
+
+
+def recorded_encoder(library: Path, name: str, fingerprint: str, source: str, given: Encoder | None) -> Encoder:
+    """The `given` one, or else the one that the library was made with, provided that it still is that."""
+    encoder = given or (open_encoder(Path(source)) if source and Path(source).exists() else DEFAULT)
+    if encoder.fingerprint != fingerprint:
+        raise InputError(
+            f"The library {library} was made with the encoder {name} ({fingerprint}), whose vectors cannot be "
+            f"compared with those of {encoder.name} ({encoder.fingerprint}). Use that encoder, or another library."
+        )
+    return encoder
 
 
 def empty_error(file: Path) -> InputError:

@@ -1,7 +1,9 @@
 """ObjectMate's mining: every object's recurrences in a library, and the paper's statistics."""
 
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import Protocol
 
 import numpy as np
 import torch
@@ -15,6 +17,8 @@ from .catalogue import Catalogue
 NEIGHBOURS = 5  # the paper's
 SUSPECTS = 4  # nearest objects that are checked for being copies, in each round
 SPARE = 3  # times as many neighbours are fetched as kept, since a photo may hold a whole thing and its parts
+
+Pair = tuple[int, int]
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,13 +45,44 @@ class Recurrences:
         return figures
 
 
-def mine(
-    catalogue: Catalogue, k: int = NEIGHBOURS, engine: Engine = "auto", progress: Progress = silent
-) -> Recurrences:
+class Searcher(Protocol):
+    """The two parts of mining that need vectors or pixels, and that a cluster spreads over its machines."""
+
+    def search(
+        self, kept: torch.Tensor, groups: np.ndarray, low: float, high: float, k: int
+    ) -> tuple[torch.Tensor, torch.Tensor]:
+        """`band_neighbours` among the objects `kept`, by their numbers. `groups` has one for every object."""
+
+    def copies(self, pairs: Sequence[Pair], are_joined: Callable[[Pair], bool]) -> Iterator[Pair]:
+        """The pairs of objects whose photos are one. Those that `are_joined` already may be passed over."""
+
+
+@dataclass(frozen=True, eq=False)
+class LocalSearcher:
+    catalogue: Catalogue
+    engine: Engine = "auto"
+    progress: Progress = silent
+
+    def search(
+        self, kept: torch.Tensor, groups: np.ndarray, low: float, high: float, k: int
+    ) -> tuple[torch.Tensor, torch.Tensor]:
+        vectors = self.catalogue.vectors if len(kept) == len(groups) else self.catalogue.vectors[kept]
+        return search_among(vectors, kept, groups[kept.numpy()], low, high, k, self.engine)
+
+    def copies(self, pairs: Sequence[Pair], are_joined: Callable[[Pair], bool]) -> Iterator[Pair]:
+        thumbnail, box = lru_cache(4096)(self.catalogue.thumbnail), self.catalogue.box
+        for done, (a, b) in enumerate(pairs):
+            self.progress(done, len(pairs))
+            if not are_joined((a, b)) and is_copy(thumbnail(a), box(a), thumbnail(b), box(b)):
+                yield a, b
+
+
+def mine(catalogue: Catalogue, k: int = NEIGHBOURS, searcher: Searcher | None = None) -> Recurrences:
     """Each object's `k` best neighbours in the encoder's band, each from another photo."""
-    band, originals = catalogue.library.encoder.band, collapse_copies(catalogue, engine, progress)
+    searcher = searcher or LocalSearcher(catalogue)
+    band, originals = catalogue.library.encoder.band, collapse_copies(catalogue, searcher)
     kept = torch.from_numpy(np.flatnonzero(originals == catalogue.pictures))
-    found, scores = _search(catalogue, kept, originals, band.low, band.high, SPARE * k, engine)
+    found, scores = searcher.search(kept, originals, band.low, band.high, SPARE * k)
     pictures, creature = torch.from_numpy(catalogue.pictures)[found], catalogue.is_creature
     valid = (found >= 0) & (scores >= band.low + band.creatures * (creature[kept, None] & creature[found]))
     for rank in range(1, found.shape[1]):
@@ -59,13 +94,13 @@ def mine(
     return Recurrences(catalogue, neighbours, similarities, originals)
 
 
-def collapse_copies(catalogue: Catalogue, engine: Engine = "auto", progress: Progress = silent) -> np.ndarray:
+def collapse_copies(catalogue: Catalogue, searcher: Searcher) -> np.ndarray:
     """For each object, the picture that stands for its own: of a photo and its copies, that with the most pixels.
 
     Copies crowd each other's lists, so the search is repeated on what is left until it finds no more.
     """
     parents = {picture: picture for picture in catalogue.photos}
-    thumbnail, judged = lru_cache(4096)(catalogue.thumbnail), set()
+    judged: set[Pair] = set()
 
     def original(picture: int) -> int:
         while parents[picture] != picture:
@@ -73,33 +108,29 @@ def collapse_copies(catalogue: Catalogue, engine: Engine = "auto", progress: Pro
             picture = parents[picture]
         return picture
 
-    def rank(picture: int) -> tuple[int, int, int]:
+    def rank(picture: int) -> tuple[int, int, str]:
         path, width, height = catalogue.photos[picture]
-        return width * height, -len(path), -picture
+        return -width * height, len(path), path
 
     originals, pictures = catalogue.pictures, catalogue.pictures.tolist()
     while True:
         kept = torch.from_numpy(np.flatnonzero(originals == catalogue.pictures))
-        found, scores = _search(catalogue, kept, originals, catalogue.library.encoder.band.low, 1, SUSPECTS, engine)
+        found, scores = searcher.search(kept, originals, catalogue.library.encoder.band.low, 1, SUSPECTS)
         order = scores.flatten().argsort(descending=True)[: int((found >= 0).sum())]
-        suspects = zip(kept[order // SUSPECTS].tolist(), found.flatten()[order].tolist(), strict=True)
-        for done, (a, b) in enumerate(suspects):
-            progress(done, len(order))
-            lesser, greater = sorted((original(pictures[a]), original(pictures[b])), key=rank)
-            if lesser != greater and (pair := (min(a, b), max(a, b))) not in judged:
-                judged.add(pair)
-                if is_copy(thumbnail(a), catalogue.box(a), thumbnail(b), catalogue.box(b)):
-                    parents[lesser] = greater
+        ends = zip(kept[order // SUSPECTS].tolist(), found.flatten()[order].tolist(), strict=True)
+        suspects = [pair for pair in dict.fromkeys((min(a, b), max(a, b)) for a, b in ends) if pair not in judged]
+        judged.update(suspects)
+        for pair in searcher.copies(suspects, lambda pair: original(pictures[pair[0]]) == original(pictures[pair[1]])):
+            greater, lesser = sorted((original(pictures[index]) for index in pair), key=rank)
+            parents[lesser] = greater
         before, originals = originals, np.array([original(picture) for picture in pictures])
         if (before == originals).all():
             return originals
 
 
-def _search(
-    catalogue: Catalogue, kept: torch.Tensor, groups: np.ndarray, low: float, high: float, k: int, engine: Engine
+def search_among(
+    vectors: torch.Tensor, numbers: torch.Tensor, groups: np.ndarray, low: float, high: float, k: int, engine: Engine
 ) -> tuple[torch.Tensor, torch.Tensor]:
-    vectors = catalogue.vectors if len(kept) == len(groups) else catalogue.vectors[kept]
-    found, scores = band_neighbours(
-        vectors.to(default_device()), low, high, k, groups=torch.from_numpy(groups)[kept], engine=engine
-    )
-    return kept[found.cpu()].masked_fill(found.cpu() < 0, -1), scores.cpu()
+    """`band_neighbours` on the fastest device, with the vectors' `numbers` in place of their rows."""
+    found, scores = band_neighbours(vectors.to(default_device()), low, high, k, groups=groups, engine=engine)
+    return numbers[found.cpu()].masked_fill(found.cpu() < 0, -1), scores.cpu()

@@ -3,9 +3,9 @@
 import hashlib
 import json
 from collections import Counter
-from collections.abc import Callable, Container, Iterable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from contextlib import ExitStack
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass, field, replace
 from io import BytesIO
 from pathlib import Path
 from typing import Any
@@ -22,11 +22,12 @@ from ..imaging.pixels import size_of, to_float
 from ..imaging.sheet import contact_sheet
 from ..imaging.writing import OPTIONS, write_photo
 from ..vision.subject import Subject, View
-from .files import new_folder
+from .files import new_folder, whole_file
 
 VERSION = 1
 DESCRIPTION = "dataset.json"
 TRAIN, HELD_OUT = "train", "held-out"
+OPTIONAL = "references", "background", "caption"
 ROW_GROUP = 64  # examples in memory at a time
 SHEET_ROWS = 12
 SCHEMA = pa.schema(
@@ -77,7 +78,10 @@ class Dataset:
             stated = json.loads((folder / DESCRIPTION).read_text(encoding="utf-8-sig"))
             if (version := stated.pop("version")) <= VERSION:
                 dataset = Dataset(folder, **stated)
-                rows = {side: pq.read_metadata(folder / f"{side}.parquet").num_rows for side in (TRAIN, HELD_OUT)}
+                rows = {
+                    side: sum(pq.read_metadata(file).num_rows for file in dataset.files(side))
+                    for side in (TRAIN, HELD_OUT)
+                }
         except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
             raise InputError(f"{folder} is no whole dataset ({error}). Make one with `scenemate dataset`.") from None
         if version > VERSION:
@@ -88,11 +92,17 @@ class Dataset:
             )
         return dataset
 
+    def files(self, side: str) -> list[Path]:
+        return sorted(self.folder.glob(f"{side}-*.parquet"))
+
     def examples(self, side: str, wanted: Callable[[int], bool] = lambda _: True) -> Iterator[tuple[int, Example]]:
         """Each with its number. Only the wanted ones are decoded."""
-        with pq.ParquetFile(self.folder / f"{side}.parquet") as file:
-            rows = (row for batch in file.iter_batches(ROW_GROUP) for row in batch.to_pylist())
-            yield from ((number, _example(row)) for number, row in enumerate(rows) if wanted(number))
+        return ((number, _example(row)) for number, row in enumerate(self._rows(side)) if wanted(number))
+
+    def _rows(self, side: str) -> Iterator[dict[str, Any]]:
+        for path in self.files(side):
+            with pq.ParquetFile(path) as file:
+                yield from (row for batch in file.iter_batches(ROW_GROUP) for row in batch.to_pylist())
 
 
 def held_out_groups(groups: Iterable[int], share: float, seed: int) -> set[int]:
@@ -119,17 +129,29 @@ class Share:
         return bool(np.random.default_rng([self.seed, group]).random() < self.share)
 
 
+@dataclass
+class Part:
+    """What one writer put into its two files."""
+
+    number: int
+    counts: Counter[str] = field(default_factory=Counter)  # by side, and by what the examples have
+    shown: list[tuple[int, dict[str, Any]]] = field(default_factory=list)  # with how many of its group came before
+    digest: str = ""
+
+
 def write_dataset(folder: Path, examples: Iterable[Example], held_out: Container[int], made: dict[str, Any]) -> Dataset:
-    """Whole or not at all, with a contact sheet of examples from as many groups as can be."""
-    counts, complete = {TRAIN: 0, HELD_OUT: 0}, {"references": 0, "background": 0, "caption": 0}
-    waiting: dict[str, list[dict[str, Any]]] = {side: [] for side in counts}
-    shown: list[tuple[int, dict[str, Any]]] = []  # each with how many of its group came before it
-    seen: Counter[int] = Counter()
-    digest = hashlib.sha256()
-    with new_folder(folder) as unfinished, ExitStack() as files:
-        writers = {
-            side: files.enter_context(pq.ParquetWriter(unfinished / f"{side}.parquet", SCHEMA)) for side in counts
-        }
+    """Whole or not at all."""
+    with new_folder(folder) as unfinished:
+        finish_dataset(unfinished, [write_part(unfinished, 0, examples, held_out)], made)
+    return Dataset.open(folder)
+
+
+def write_part(folder: Path, number: int, examples: Iterable[Example], held_out: Container[int]) -> Part:
+    waiting: dict[str, list[dict[str, Any]]] = {TRAIN: [], HELD_OUT: []}
+    part, seen, digest = Part(number), Counter[int](), hashlib.sha256()
+    with ExitStack() as files:
+        paths = {side: files.enter_context(whole_file(folder / f"{side}-{number:06d}.parquet")) for side in waiting}
+        writers = {side: files.enter_context(pq.ParquetWriter(path, SCHEMA)) for side, path in paths.items()}
 
         def flush(side: str) -> None:
             writers[side].write_table(pa.Table.from_pylist(waiting[side], SCHEMA))
@@ -138,20 +160,35 @@ def write_dataset(folder: Path, examples: Iterable[Example], held_out: Container
         for example in examples:
             side, row = HELD_OUT if example.group in held_out else TRAIN, _row(example)
             waiting[side].append(row)
-            counts[side] += 1
-            complete = {part: count + bool(row[part]) for part, count in complete.items()}
+            part.counts.update([side, *(name for name in OPTIONAL if row[name])])
             digest.update(repr((side, row)).encode())
-            shown = sorted([*shown, (seen[example.group], row)], key=lambda one: one[0])[:SHEET_ROWS]
+            part.shown = _most_varied([*part.shown, (seen[example.group], row)])
             seen[example.group] += 1
             if len(waiting[side]) == ROW_GROUP:
                 flush(side)
-        for side in counts:
+        for side in waiting:
             flush(side)
-        dataset = Dataset(folder, counts, complete, made, digest.hexdigest()[:16])
-        stated = {"version": VERSION} | {key: value for key, value in asdict(dataset).items() if key != "folder"}
-        (unfinished / DESCRIPTION).write_text(json.dumps(stated, indent=2), encoding="utf-8")
-        write_photo(unfinished / "sheet.png", Photo(_sheet((_example(row) for _, row in shown), made["backgrounds"])))
-    return dataset
+    # The first parts fill the sheet, and a large dataset's others would only fill the memory.
+    return replace(part, digest=digest.hexdigest(), shown=part.shown * (number < SHEET_ROWS))
+
+
+def finish_dataset(folder: Path, parts: Sequence[Part], made: dict[str, Any]) -> None:
+    """Its description, and a contact sheet of examples from as many groups as can be."""
+    counts = sum((part.counts for part in parts), Counter[str]())
+    stated = {
+        "version": VERSION,
+        "counts": {side: counts[side] for side in (TRAIN, HELD_OUT)},
+        "complete": {name: counts[name] for name in OPTIONAL},
+        "made": made,
+        "fingerprint": hashlib.sha256("".join(part.digest for part in parts).encode()).hexdigest()[:16],
+    }
+    (folder / DESCRIPTION).write_text(json.dumps(stated, indent=2), encoding="utf-8")
+    shown = _most_varied([one for part in parts for one in part.shown])
+    write_photo(folder / "sheet.png", Photo(_sheet((_example(row) for _, row in shown), made["backgrounds"])))
+
+
+def _most_varied(rows: list[tuple[int, dict[str, Any]]]) -> list[tuple[int, dict[str, Any]]]:
+    return sorted(rows, key=lambda one: one[0])[:SHEET_ROWS]
 
 
 def _sheet(examples: Iterable[Example], backgrounds: str) -> np.ndarray:

@@ -42,19 +42,34 @@ def new_folder(folder: Path) -> Iterator[Path]:
         shutil.rmtree(unfinished, ignore_errors=True)
 
 
+@contextmanager
+def whole_file(path: Path) -> Iterator[Path]:
+    """A scratch file, which takes the name `path` once it is written."""
+    unfinished = path.with_name(f".{uuid.uuid4().hex}.part")
+    try:
+        yield unfinished
+        unfinished.replace(path)
+    finally:
+        unfinished.unlink(missing_ok=True)
+
+
 def write_tensors(
     path: Path, tensors: Mapping[str, torch.Tensor], metadata: dict[str, str] | None = None, durable: bool = False
 ) -> None:
     """A `durable` file is on the disk before it replaces the old one, so it outlasts a power cut too."""
-    unfinished = path.with_name(f".{path.name}.{os.getpid()}.part")
-    try:
+    with whole_file(path) as unfinished:
         save_file({name: one.detach().cpu().contiguous() for name, one in tensors.items()}, unfinished, metadata)
         if durable:
             with unfinished.open("rb+") as file:
                 os.fsync(file.fileno())
-        unfinished.replace(path)
-    finally:
-        unfinished.unlink(missing_ok=True)
+
+
+def write_text(path: Path, text: str) -> None:
+    try:
+        with whole_file(path) as unfinished:
+            unfinished.write_text(text, encoding="utf-8", errors="replace")
+    except OSError as error:
+        raise InputError(f"Cannot write {path}: {error.strerror}.") from None
 
 
 def read_text(path: Path) -> str:

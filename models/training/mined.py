@@ -1,10 +1,11 @@
 """From a library's recurrences to examples: each object that recurs is a target, and its neighbours its references."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -16,8 +17,8 @@ from ..imaging.reading import read_photo
 from ..recurrence.mining import Recurrences
 from ..vision import Networks, Reference, make_subject
 from .backgrounds import Backgrounds, Target
-from .captions import Captioner, caption_of
-from .examples import Example
+from .captions import Captioner, caption_of, load_captioner
+from .examples import Dataset, Example, write_dataset
 from .progress import progress
 
 MIN_EXAMPLES = 4  # one object in four photos, which fills the grid once over
@@ -79,9 +80,7 @@ def _groups(count: int, links: Iterable[tuple[int, int]]) -> list[int]:
     return [root(number) for number in range(count)]
 
 
-def cutter() -> Cutter:
-    networks = Networks()
-
+def cutter(networks: Networks) -> Cutter:
     @lru_cache(CUTOUTS_KEPT)
     def cut_out(path: Path, box: Box) -> tuple[Box, np.ndarray]:
         pixels = read_photo(path).srgb()[..., :3]
@@ -119,5 +118,26 @@ def mined_examples(
             except InputError as error:
                 skipped.append(str(error))
             advance()
-    if (made := len(objects) - len(skipped)) < MIN_EXAMPLES:
-        raise InputError(f"Only {made} of the {len(objects)} objects gave an example. {skipped[0]}")
+
+
+def write_mined_dataset(
+    folder: Path,
+    objects: Sequence[Recurring],
+    held_out: Container[int],
+    made: dict[str, Any],
+    backgrounds: Backgrounds,
+    captioner: str | None,
+    skipped: list[str],
+) -> Dataset:
+    def examples() -> Iterator[Example]:
+        yield from mined_examples(
+            objects, backgrounds, cutter(Networks()), load_captioner(captioner) if captioner else None, skipped
+        )
+        check_made(len(objects), skipped)
+
+    return write_dataset(folder, examples(), held_out, made)
+
+
+def check_made(objects: int, skipped: Sequence[str]) -> None:
+    if (made := objects - len(skipped)) < MIN_EXAMPLES:
+        raise InputError(f"Only {made} of the {objects} objects gave an example. {skipped[0]}")

@@ -128,11 +128,13 @@ def _photos_in(file: Path, scratch: Path, skipped: list[str]) -> Iterator[tuple[
 
 
 def _in_tar(file: Path) -> Iterator[tuple[str, bytes, bytes]]:
-    with tarfile.open(file, "r|") as archive:
+    with tarfile.open(file, "r:") as archive:
         for key, members in groupby((one for one in archive if one.isfile()), lambda one: one.name.rsplit(".", 1)[0]):
             parts = {one.name: stream.read() for one in members if (stream := archive.extractfile(one))}
             yield from (
-                (key, data, parts.get(f"{key}.txt", b"")) for name, data in parts.items() if names_a_photo(name)
+                (key, data, parts.get(f"{key}.txt", b""))
+                for name, data in parts.items()
+                if names_a_photo(Path(name).name)
             )
 
 

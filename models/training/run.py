@@ -14,7 +14,7 @@ from safetensors import SafetensorError, safe_open
 from ..errors import InputError
 from ..imaging.photo import Photo
 from ..imaging.writing import write_photo
-from .files import check_unused, make_folder, read_text, write_tensors
+from .files import check_unused, make_folder, read_text, write_tensors, write_text
 from .settings import FREE_ON_RESUME, Settings
 
 VERSION = 1
@@ -69,9 +69,7 @@ class Run:
         make_folder(self.folder)
         for left in self.folder.glob(".*.part"):  # by a run that was killed as it saved
             left.unlink()
-        unfinished = self.folder / f".{RECORD}.part"
-        unfinished.write_text(json.dumps(self.record, indent=2), encoding="utf-8")
-        unfinished.replace(self.folder / RECORD)
+        write_text(self.folder / RECORD, json.dumps(self.record, indent=2))
 
     def checkpoint(self, step: int) -> Path:
         return self.folder / f"step-{step:07d}.safetensors"

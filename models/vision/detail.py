@@ -7,7 +7,21 @@ import numpy as np
 
 from ..imaging.box import Box, Size
 from ..imaging.matching import Warp, band, by_features, correlation, refined, unbent
-from ..imaging.pixels import blur, blur_where, capped, grey, grow, mix, ramp, resize, shrink, size_of, spread, stretch, to_plane
+from ..imaging.pixels import (
+    blur,
+    blur_where,
+    capped,
+    grey,
+    grow,
+    mix,
+    ramp,
+    reframe,
+    resize,
+    shrink,
+    size_of,
+    spread,
+    stretch,
+)
 from .subject import Subject, View
 
 WORK_SIDE = 640  # pictures are matched at no more than this; detail is carried over at the result's own size
@@ -16,6 +30,7 @@ VIEWS = 6  # the most that are tried
 # In sizes of the subject: what survives garbled lettering, and what is taken for light.
 LAYOUT, LIGHT = 0.01, 0.035
 SURE = 0.75  # the layouts' correlation. The same side of a thing reaches 0.9; another side or thing stays under 0.55
+FOREIGN = 0.2  # smeared black on white differs by half of this, once blurred
 MAX_ENLARGEMENT = 2  # beyond it, a view has less detail than the result
 
 
@@ -34,8 +49,13 @@ class _Match:
     warp: Warp
 
 
-def restore_detail(image: np.ndarray, place: Box, subject: Subject, strength: float = 1) -> Restored | None:
-    """For the subject in `place` of an H×W×3 picture. None if no view surely shows the same side of the same thing."""
+def restore_detail(
+    image: np.ndarray, place: Box, subject: Subject, mask: np.ndarray | None = None, strength: float = 1
+) -> Restored | None:
+    """For the subject in `place` of an H×W×3 picture. None if no view surely shows the same side of the same thing.
+
+    Nothing changes beyond `mask`, which is of the whole picture at any size.
+    """
     box = place.grown(max(place.size) / 20).clipped(size_of(image))
     if min(box.size) < MIN_SIDE:
         return None
@@ -47,11 +67,13 @@ def restore_detail(image: np.ndarray, place: Box, subject: Subject, strength: fl
         return None
     best = max(sure, key=lambda one: one.likeness)
     # A thing's far side has the near one's outline and often its layout, but mirrored.
-    mirrored = View(*(np.ascontiguousarray(one[:, ::-1]) for one in (best.view.image, best.view.matte)), best.view.box)
+    mirrored = View(best.view.image[:, ::-1].copy(), best.view.matte[:, ::-1].copy(), best.view.box)
     if (rival := _matched(picture, inner, box.size, mirrored)) and rival.likeness > best.likeness:
         return None
     relit, weight = _carried(pixels, best)
     weight *= np.float32(strength)
+    if mask is not None:
+        weight *= reframe(mask, Box(0, 0, *size_of(image)), box, box.size).clip(0, 1)
     return Restored(subject.views.index(best.view) + 1, box, mix(pixels, relit, weight), weight)
 
 
@@ -63,11 +85,13 @@ def _matched(picture: np.ndarray, place: Box, size: Size, view: View) -> _Match 
     source, matte = grey(resize(view.image, small)), stretch(view.matte, small)
     filling = np.diag([size[0] / place.width, size[1] / place.height, 1])
     filling[:2, 2] = -place.x / place.width, -place.y / place.height
-    matches = []
+    matches: list[_Match] = []
     for start in (by_features(picture, source * matte + (1 - matte) * picture.mean(), matte), unbent(filling)):
         if start and 0.3 < start.extent() < 12 and not any(one.likeness >= SURE for one in matches):
             warp = refined(start, picture, source, matte)
-            matches.append(_Match(_likeness(picture, *(warp.pull(one, size_of(picture)) for one in (source, matte))), view, warp))
+            matches.append(
+                _Match(_likeness(picture, *(warp.pull(one, size_of(picture)) for one in (source, matte))), view, warp)
+            )
     return max(matches, key=lambda one: one.likeness, default=None)
 
 
@@ -92,7 +116,10 @@ def _carried(pixels: np.ndarray, match: _Match) -> tuple[np.ndarray, np.ndarray]
     """The view under the result's light, and how surely it belongs at each pixel."""
     size, view = size_of(pixels), match.view
     reduced = capped(size_of(view.matte), round(max(view.matte.shape) * _enlargement(match, size) * 1.3))
-    source, matte = match.warp.pull(resize(view.image, reduced), size).clip(0, 1), match.warp.pull(stretch(view.matte, reduced), size)
+    source, matte = (
+        match.warp.pull(resize(view.image, reduced), size).clip(0, 1),
+        match.warp.pull(stretch(view.matte, reduced), size),
+    )
     small = capped(size, WORK_SIDE)
     cover = stretch(matte, small) > 0.9
     side = np.sqrt(np.count_nonzero(cover))
@@ -103,13 +130,21 @@ def _carried(pixels: np.ndarray, match: _Match) -> tuple[np.ndarray, np.ndarray]
 
     terms = [np.ones_like(result), resize(source, small), resize(source * source, small)]
     curve = _tone_curve([one * light(terms[1], 6 * LIGHT, inside) for one in terms], result, inside, 2 * scale)
-    toned = sum(term * factor for term, factor in zip(terms, curve, strict=True))
-    relit = toned * light(toned, LIGHT, inside)
+    toned = curve[0] + curve[1] * terms[1] + curve[2] * terms[2]
 
-    # A finger, a highlight or a clock's hand that only one of the two has.
+    # What no broad light explains is something else, such as a finger. Near light would take that for a shadow.
+    foreign = (
+        np.abs(blur((result - toned * light(toned, 5 * LIGHT, inside)) * spread(inside), 1.5 * scale)).max(axis=2)
+        > FOREIGN
+    )
+    inside *= ~grow(foreign, 2 * scale)
+    relit = toned * light(toned, LIGHT, inside)
+    # A highlight or a clock's hand that only one of the two has.
     a, b = (band(grey(one), inside, scale) for one in (result, relit))
     differs = blur(np.abs(blur((result - relit) * spread(inside), scale)).max(axis=2), scale)
-    agrees = np.maximum(ramp(correlation(a, b, inside, 3 * scale)[0], 0.5, 0.75) * ramp(differs, 0.2, 0.12), ramp(differs, 0.02, 0.01))
+    agrees = np.maximum(
+        ramp(correlation(a, b, inside, 3 * scale)[0], 0.5, 0.75) * ramp(differs, 0.2, 0.12), ramp(differs, 0.02, 0.01)
+    )
     weight = stretch(agrees * ramp(blur(inside, 1.5), 0.6, 1), size)
     gain = stretch(light(toned, LIGHT, inside * (agrees + 0.01)), size)
     return (((curve[2] * source + curve[1]) * source + curve[0]) * gain).clip(0, 1), weight
@@ -120,6 +155,7 @@ def _tone_curve(terms: Sequence[np.ndarray], result: np.ndarray, inside: np.ndar
     *columns, wanted = (blur_where(one, inside, sigma)[inside > 0][::7] for one in (*terms, result))
     design, prior = np.stack(columns, axis=2).astype(np.float64), np.diag([3e-4, 1e-5, 3e-4]) * len(wanted)
     curves = [
-        np.linalg.solve(design[:, c].T @ design[:, c] + prior, design[:, c].T @ wanted[:, c] + prior[1]) for c in range(3)
+        np.linalg.solve(design[:, c].T @ design[:, c] + prior, design[:, c].T @ wanted[:, c] + prior[1])
+        for c in range(3)
     ]
     return np.array(curves, np.float32).T

@@ -1,6 +1,6 @@
 """A subject: views of one thing, each cut out and cropped to it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from math import ceil, log, sqrt
@@ -68,6 +68,10 @@ class Subject:
     @property
     def is_person(self) -> bool:
         return any(view.face for view in self.views)
+
+    def named(self, views: Iterable[View]) -> tuple[str, ...]:
+        """Their numbers, as the sheet has them."""
+        return tuple(str(self.views.index(view) + 1) if view in self.views else "the face" for view in views)
 
     def face_view(self, number: int = 0) -> View:
         """View `number`, or for 0 the one with the largest face."""

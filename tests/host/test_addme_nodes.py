@@ -18,15 +18,15 @@ from support.objectmate import bench_with, install
 from support.parity import BOLD, on_hosts_encoders
 from support.proof import WEIGHTS
 from support.setups import Setup, close
-from support.sittings import sitting
+from support.sittings import ADAPTER, BASE, sitting
 from support.training import trained
 
 pytestmark = [pytest.mark.addme, pytest.mark.usefixtures("data")]  # YuNet comes with the test photos
 TRIALS = [sitting(number) for number in range(20)]
-BASE = "v1-5-pruned-emaonly-fp16.safetensors"
+SD15 = "v1-5-pruned-emaonly-fp16.safetensors"
 
 
-def applied(bench, trial, adapter=WEIGHTS / "addme.safetensors", scenes=None, **inputs):
+def applied(bench, trial, adapter=ADAPTER, scenes=None, **inputs):
     scene, mask = (
         bench.give(torch.cat([getattr(one, part) for one in scenes or [trial]])) for part in ("scene", "mask")
     )
@@ -60,7 +60,7 @@ def stitched(bench, made, latent):
 
 @pytest.mark.proof
 def test_an_unseen_identity_is_carried_to_the_mask_and_the_clothes_follow_the_prompt(host):
-    bench = bench_with(host, "inpainting")
+    bench = bench_with(host, install(host, BASE))
     made = [applied(bench, one) for one in TRIALS]
     results = bench.pictures(stitched(bench, one, stock(bench, one, seed=seed)) for seed, one in enumerate(made))
     pairs = list(zip(TRIALS, results, strict=True))
@@ -70,7 +70,7 @@ def test_an_unseen_identity_is_carried_to_the_mask_and_the_clothes_follow_the_pr
 
 @pytest.mark.proof
 def test_with_the_face_dropped_it_is_near_chance(host):
-    bench = bench_with(host, "inpainting")
+    bench = bench_with(host, install(host, BASE))
     made = applied(bench, TRIALS[0], scenes=TRIALS)
     (results,) = bench.values(stitched(bench, made, stock(bench, made, cfg=0)))  # the negative alone
     assert np.mean([one.is_right(result) for one, result in zip(TRIALS, results.numpy(), strict=True)]) <= 0.25
@@ -78,7 +78,7 @@ def test_with_the_face_dropped_it_is_near_chance(host):
 
 @pytest.mark.proof
 def test_strength_0_is_the_plain_model_and_the_face_is_projected_once_a_run(host):
-    bench = bench_with(host, "inpainting")
+    bench = bench_with(host, install(host, BASE))
     off, on = (applied(bench, TRIALS[0], prompt="no known word", strength=strength) for strength in (0, 1))
     plain = stock(bench, off, cfg=1, model=bench.models["model"], positive=off[2])
     counted = stock(bench, on, model=bench.add("ProbeProjections", model=on[0], name="projections")[0])
@@ -88,7 +88,7 @@ def test_strength_0_is_the_plain_model_and_the_face_is_projected_once_a_run(host
 
 
 def test_a_wrong_model_subject_or_wiring_is_named(host):
-    bench = bench_with(host, "inpainting")
+    bench = bench_with(host, install(host, BASE))
     made = applied(bench, TRIALS[0])
     assert "came out of the same node" in bench.error(stock(bench, made, model=bench.models["model"]))
     assert "Load ObjectMate" in bench.error(applied(bench, TRIALS[0], WEIGHTS / "removal.safetensors")[1])
@@ -110,15 +110,15 @@ def small(tmp_path_factory):
         folder / "data", folder / "0", **settings | {"learning_rate": 1e-4}, task="inpainting", base=folder / "sd"
     )
     settings |= {"task": "addme", "base": base.rename(folder / "sixteen.safetensors")}
-    first = trained(folder / "data", folder / "1", **settings)
-    trained(folder / "data", folder / "2", **settings | {"learning_rate": 0.1}, stage=2, start_from=first).rename(
+    first = trained(folder / "data", folder / "1", **settings | {"learning_rate": 0.05})
+    trained(folder / "data", folder / "2", **settings | {"learning_rate": 1}, stage=2, start_from=first).rename(
         folder / "adapter.safetensors"
     )
     return folder
 
 
 def test_diffusers_and_comfyui_agree_under_both_guiders_with_a_controlnet_and_a_batch(host, small):
-    bench = bench_with(host, install(host, small / "sixteen.safetensors"), BASE)
+    bench = bench_with(host, install(host, small / "sixteen.safetensors"), SD15)
     bench.models["clip"] = bench.add("ProbeSmallTextEncoder", family="sd15")[0]
     vision = {
         "config": bench.give(pipelines.FACE_ENCODER | {"model_type": "clip_vision_model"}),
@@ -142,7 +142,7 @@ def test_diffusers_and_comfyui_agree_under_both_guiders_with_a_controlnet_and_a_
     links = [link for one in (made, controlled) for link in (stock(bench, one, 7.5, 2), bench.sample(one, **dual))]
     *theirs, by_default, weights = bench.values(*links, bench.sample(made), control[1])
 
-    network = on_hosts_encoders(load_network(str(small / "adapter.safetensors")), host, ("checkpoints", BASE), "sd15")
+    network = on_hosts_encoders(load_network(str(small / "adapter.safetensors")), host, ("checkpoints", SD15), "sd15")
     scenes, masks = (torch.cat([getattr(one, part) for one in TRIALS[:2]]) for part in ("scene", "mask"))
     window, unet = crop_window(scenes, masks, resolution=64, square=True), network.base.denoiser
     plan = plan_insertion(network.preset, TRIALS[0].subject(), window, Request(TRIALS[0].sitting.caption))

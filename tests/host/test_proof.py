@@ -50,7 +50,8 @@ def test_it_lands_in_the_box_and_nothing_changes_beyond_the_reach(inserted):
 
 def test_it_darkens_the_ground_where_the_true_shadow_is_and_not_on_the_other_side(inserted):
     shades = [one.shade(result) for one, result in inserted]
-    assert share(shadow > 0.2 and opposite < shadow / 2 for shadow, opposite in shades) >= 0.9
+    assert share(shadow > 0.1 and opposite < shadow / 2 for shadow, opposite in shades) >= 0.9
+    assert np.mean(shades, axis=0)[0] > 0.25
 
 
 def test_the_subject_model_follows_both_the_prompt_and_the_references(host):

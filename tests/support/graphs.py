@@ -31,7 +31,7 @@ class Graph(dict):
         (key,) = self.keys_of(kind)
         return self[key]["inputs"]
 
-    def swap(self, key, kind, **inputs):
+    def swap(self, key, kind, /, **inputs):
         self[key] = {"class_type": kind, "inputs": inputs}
 
     def with_small_models(self):

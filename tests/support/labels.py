@@ -42,11 +42,16 @@ def garbled(data, name, seed):
     places = cv2.perspectiveTransform(bend, cv2.getPerspectiveTransform(np.float32(moved), corners))
     truth = cv2.remap(photo, places, None, cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE)
     masks = cv2.remap(masks, places, None, cv2.INTER_LINEAR)
-    light = random.uniform(0.7, 1) * random.uniform(0.88, 1, 3) * (1 + random.uniform(-0.3, 0.3) * (x[..., None] / 512 - 1))
+    light = (
+        random.uniform(0.7, 1) * random.uniform(0.88, 1, 3) * (1 + random.uniform(-0.3, 0.3) * (x[..., None] / 512 - 1))
+    )
     truth = (truth.clip(0, 1) ** random.uniform(0.85, 1.2) * light).clip(0, 1).astype(np.float32)
 
     jitter = blur(random.standard_normal(places.shape, np.float32), 3)
-    smeared = blur(cv2.remap(truth, np.dstack([x, y]) + 1.5 * jitter / jitter.std(), None, cv2.INTER_LINEAR), random.uniform(1.5, 4))
+    smeared = blur(
+        cv2.remap(truth, np.dstack([x, y]) + 1.5 * jitter / jitter.std(), None, cv2.INTER_LINEAR),
+        random.uniform(1.5, 4),
+    )
     spoiled = mix(truth, smeared, blur(np.ascontiguousarray(masks[..., 1]), 2).clip(0, 1))
     return truth, spoiled, Box.around(masks[..., 0] > 0.5), masks[..., 1] > 0.5
 

@@ -3,6 +3,7 @@
 import string
 
 import diffusers
+import timm
 import torch
 import transformers
 
@@ -106,3 +107,36 @@ def clip():
     return transformers.CLIPModel(
         transformers.CLIPConfig(text_config=words, vision_config=FACE_ENCODER, projection_dim=8)
     )
+
+
+def save_clip(folder):
+    clip().save_pretrained(folder)
+    tokenizer = transformers.CLIPTokenizer(_vocabulary("<|startoftext|>", "<|endoftext|>"), [], model_max_length=77)
+    images = transformers.CLIPImageProcessor(size={"shortest_edge": 28}, crop_size=28)
+    transformers.CLIPProcessor(images, tokenizer).save_pretrained(folder)
+    return folder
+
+
+def save_grounding_dino(folder):
+    torch.manual_seed(0)
+    swin = {"model_type": "swin", "embed_dim": 8, "depths": [1] * 4, "num_heads": [1] * 4, "out_indices": [2, 3, 4]}
+    bert = {
+        "model_type": "bert",
+        "hidden_size": 32,
+        "num_hidden_layers": 1,
+        "num_attention_heads": 1,
+        "vocab_size": 1100,
+    }
+    sizes = {"d_model": 64, "encoder_layers": 1, "decoder_layers": 2, "encoder_ffn_dim": 8, "decoder_ffn_dim": 8}
+    config = transformers.GroundingDinoConfig(backbone_config=swin, text_config=bert, num_queries=8, **sizes)
+    transformers.GroundingDinoForObjectDetection(config).save_pretrained(folder)
+    words = {"[PAD]": 0, "[UNK]": 100, "[CLS]": 101, "[SEP]": 102, "[MASK]": 103, ".": 1012, "vase": 500}
+    images = transformers.GroundingDinoImageProcessor(size={"shortest_edge": 128, "longest_edge": 192})
+    transformers.GroundingDinoProcessor(images, transformers.BertTokenizer(words)).save_pretrained(folder)
+    return folder
+
+
+def save_inception(folder):
+    torch.manual_seed(0)
+    timm.models._hub.save_for_hf(timm.create_model("inception_v3"), folder, safe_serialization=True)
+    return folder

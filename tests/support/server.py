@@ -4,7 +4,6 @@ import json
 import shutil
 import socket
 import subprocess
-import sys
 import time
 import uuid
 from contextlib import closing, contextmanager
@@ -18,7 +17,7 @@ import websocket
 
 from scenemate.models.vision.weights import default_folders
 
-from .comfyui import ROOT, comfyui_folder
+from .comfyui import PYTHON, ROOT, comfyui_folder
 
 PACK = "Scene Mate-0.1"  # a folder name with all that trips imports up
 
@@ -41,7 +40,10 @@ class Run:
 
     @property
     def notes(self):
-        return [note for data in self.of("executed") for note in (data["output"] or {}).get("scenemate_notes", ())]
+        return self.shown("scenemate_notes")
+
+    def shown(self, kind):
+        return [one for data in self.of("executed") for one in (data["output"] or {}).get(kind, ())]
 
 
 class Server:
@@ -53,11 +55,15 @@ class Server:
     def definitions(self):
         return requests.get(f"{self.url}/object_info", timeout=60).json()
 
-    def attempt(self, graph, on_event=None):
+    def attempt(self, graph, on_event=None, workflow=None):
         """Run a graph to its end, whatever that is."""
         client, run = uuid.uuid4().hex, Run()
         with closing(websocket.create_connection(f"ws://{self.address}/ws?clientId={client}", timeout=300)) as stream:
-            response = requests.post(f"{self.url}/prompt", json={"prompt": graph, "client_id": client}, timeout=60)
+            response = requests.post(
+                f"{self.url}/prompt",
+                json={"prompt": graph, "client_id": client, "extra_data": {"extra_pnginfo": {"workflow": workflow}}},
+                timeout=60,
+            )
             assert response.ok and not response.json()["node_errors"], response.text
             while True:
                 message = stream.recv()
@@ -71,8 +77,8 @@ class Server:
                 if event["type"] == "executing" and event["data"]["node"] is None and "prompt_id" in event["data"]:
                     return run
 
-    def run(self, graph):
-        run = self.attempt(graph)
+    def run(self, graph, workflow=None):
+        run = self.attempt(graph, workflow=workflow)
         assert run.of("execution_success"), run.error + "".join(run.of("execution_error")[0]["traceback"][-3:])
         return run
 
@@ -107,7 +113,7 @@ class Server:
 @contextmanager
 def serve(base, *flags):
     """Start ComfyUI with `base` as its base directory."""
-    sources = shutil.ignore_patterns(".*", "tests", "benchmarks", "docs", "build", "venv", "*.egg-info")
+    sources = shutil.ignore_patterns(".*", "tests", "benchmarks", "build", "venv", "*.egg-info")
     shutil.copytree(ROOT, base / "custom_nodes" / PACK, ignore=sources, dirs_exist_ok=True)
     shutil.copytree(Path(__file__).with_name("probes"), base / "custom_nodes" / "probes", dirs_exist_ok=True)
     for name in ("input", "output", "shoot"):
@@ -118,7 +124,7 @@ def serve(base, *flags):
         free.bind(("127.0.0.1", 0))
         server = Server(base, port := free.getsockname()[1])
     command = [
-        *(sys.executable, "main.py", "--listen", "127.0.0.1", "--port", str(port), "--disable-api-nodes"),
+        *(PYTHON, "main.py", "--listen", "127.0.0.1", "--port", str(port), "--disable-api-nodes"),
         *("--base-directory", str(base), "--database-url", "sqlite:///:memory:", "--preview-method", "latent2rgb"),
         *("--extra-model-paths-config", str(base / "paths.yaml"), *flags),
         *(() if torch.cuda.is_available() else ("--cpu",)),

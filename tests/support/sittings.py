@@ -11,7 +11,10 @@ from scenemate.models.imaging.masks import box_mask
 from scenemate.models.training.figures import Figure, Sitting
 from scenemate.models.vision import Reference, make_subject
 
+from .comfyui import ROOT
 from .proof import CANDIDATES, SCENE, SEED
+
+ADAPTER, BASE = (ROOT / "tests" / "proof_addme" / f"{name}.safetensors" for name in ("addme", "inpainting"))
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,9 +46,11 @@ class Trial:
         return replace(subject, views=(replace(view, face=Face.in_box(self.other.face.within(view.box))),))
 
     def is_right(self, result):
-        """Whether the head is nearest to its own figure's, had each been shot in the same place and light."""
-        head = self.sitting.face.slices
-        return np.argmin([np.abs(result[head] - self.sitting.of(one).image[head]).mean() for one in self.figures]) == 0
+        """Whether the head is nearest to its own figure's in the same light. It may sit a little higher or lower."""
+        face = self.sitting.face.grown(-self.sitting.face.width / 6)
+        heads = [result[face.moved(0, down).slices] for down in range(-min(face.y, 10), 11, 2)]
+        shots = (self.sitting.of(one).image[face.slices] for one in self.figures)
+        return np.argmin([min(np.abs(head - shot).mean() for head in heads) for shot in shots]) == 0
 
     def clothes_in(self, result, words):
         box = self.sitting.box

@@ -1,4 +1,4 @@
-// Load References: choose or drop several photos at once. They are uploaded, and their names added to the list.
+// Load References and Load Scenes: choose or drop several photos at once. They are uploaded, and their names added to the list.
 import { app } from "../../scripts/app.js";
 import { api } from "../../scripts/api.js";
 
@@ -24,21 +24,17 @@ async function upload(node, files) {
   node.setDirtyCanvas(true);
 }
 
-app.registerExtension({
-  name: "SceneMate.upload",
-  nodeCreated(node) {
-    if (node.comfyClass !== "SceneMateLoadReferences") return;
-    const choose = () => {
-      const input = Object.assign(document.createElement("input"), { type: "file", accept: "image/*", multiple: true });
-      input.onchange = () => upload(node, [...input.files]);
-      input.click();
-    };
-    node.addWidget("button", "upload photos", null, choose, { serialize: false }).serialize = false;
-    node.onDragOver = (event) => [...(event.dataTransfer?.items ?? [])].some((item) => item.kind === "file");
-    node.onDragDrop = (event) => {
-      const files = [...event.dataTransfer.files].filter((file) => file.type.startsWith("image/"));
-      upload(node, files);
-      return files.length > 0;
-    };
-  },
-});
+export function addUpload(node) {
+  const choose = () => {
+    const input = Object.assign(document.createElement("input"), { type: "file", accept: "image/*", multiple: true });
+    input.onchange = () => upload(node, [...input.files]);
+    input.click();
+  };
+  node.addWidget("button", "upload photos", null, choose, { serialize: false }).serialize = false;
+  node.onDragOver = (event) => [...(event.dataTransfer?.items ?? [])].some((item) => item.kind === "file");
+  node.onDragDrop = (event) => {
+    const files = [...event.dataTransfer.files].filter((file) => file.type.startsWith("image/"));
+    upload(node, files);
+    return files.length > 0;
+  };
+}

@@ -31,7 +31,7 @@ def insertion(preset: Preset, subject: Subject, window: Window, request: Request
     prompt = request.prompt.strip() or PROMPT
     scene, notes = blanked(window.image, mask, preset.card), size_notes(preset.card, window.size)
     bare = Plan("subject", window.size, len(window.crops), prompt, scene=scene, notes=notes)
-    return replace(bare, references=(torch.from_numpy(face)[None],), bare=bare)
+    return replace(bare, references=(torch.from_numpy(face)[None],), bare=bare, views=subject.named([view]))
 
 
 def generation(preset: Preset, subject: Subject, size: Size, request: Request) -> Plan:

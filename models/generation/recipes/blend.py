@@ -14,7 +14,7 @@ from ...vision.subject import Subject
 from ..plan import Canvas, Plan, Request
 from ..presets import Preset
 from .contact import contact_mask
-from .paste import keeping, pasted_window
+from .paste import keeping, pasted_views, pasted_window
 
 DENOISE = 0.5  # meant to move light and shadow but not the floor's pattern; untried with real weights
 EDGE = 4  # window pixels inside the outline that are redrawn: half a latent cell
@@ -30,7 +30,16 @@ def insertion(preset: Preset, subject: Subject, window: Window, request: Request
     image = pasted_window(window, subject, request.view, shadow=1)
     canvas = Canvas(image, torch.from_numpy(redraw), Box(0, 0, *window.size))
     prompt = request.text(PROMPT.format(name=subject.name or "subject"))
-    return Plan("insertion", window.size, len(window.crops), prompt, canvas=canvas, denoise=DENOISE, window=kept)
+    return Plan(
+        "insertion",
+        window.size,
+        len(window.crops),
+        prompt,
+        canvas=canvas,
+        denoise=DENOISE,
+        window=kept,
+        views=pasted_views(window, subject, request.view),
+    )
 
 
 def generation(preset: Preset, subject: Subject, size: Size, request: Request) -> Plan:

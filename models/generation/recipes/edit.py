@@ -73,7 +73,7 @@ def insertion(preset: Preset, subject: Subject, window: Window, request: Request
     )
     prompt = request.text(instruction + JOINED * (preset.form == "joined"))
     bare = Plan("insertion", window.size, len(window.crops), prompt, (window.image,))
-    return replace(bare, references=references, bare=bare, window=for_stitch)
+    return replace(bare, references=references, bare=bare, window=for_stitch, views=subject.named(views))
 
 
 def generation(preset: Preset, subject: Subject, size: Size, request: Request) -> Plan:
@@ -81,9 +81,8 @@ def generation(preset: Preset, subject: Subject, size: Size, request: Request) -
     shown = "the image" if joined else _images(preset, 1, len(views))
     instruction = GENERATE_PERSON if subject.is_person else GENERATE
     bare = Plan("subject", size, 1, request.text(instruction.format(name=subject.name or "subject", views=shown)))
-    return replace(
-        bare, references=(_panel(views, request, size[1]),) if joined else _pictures(views, request), bare=bare
-    )
+    references = (_panel(views, request, size[1]),) if joined else _pictures(views, request)
+    return replace(bare, references=references, bare=bare, views=subject.named(views))
 
 
 def removal(preset: Preset, window: Window, request: Request) -> Plan:

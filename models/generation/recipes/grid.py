@@ -83,7 +83,9 @@ def _plan(
         instruction = ACE[task] if preset.form else GRID_PERSON if subject.is_person else GRID
         prompt, style = request.text(instruction.format(name=subject.name or "item")), None
     bare = Plan(task, size, len(image), prompt, canvas=Canvas(empty, redraw, target))
-    return replace(bare, canvas=Canvas(full, redraw, target), style=style, bare=bare)
+    return replace(
+        bare, canvas=Canvas(full, redraw, target), style=style, bare=bare, views=subject.named(views[: len(panels)])
+    )
 
 
 def _two_by_two(views: list[View], size: Size) -> tuple[Box, Panels]:

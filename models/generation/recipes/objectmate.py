@@ -24,14 +24,13 @@ NO_PROMPT_NOTE = "This checkpoint was trained with no prompt, so the prompt has 
 
 def insertion(preset: Preset, subject: Subject, window: Window, request: Request) -> Plan:
     card = _card(preset, "insertion")
-    bare = _in_scene("insertion", card, window, request)
-    return replace(bare, references=_views(card, subject, window.size, request), bare=bare)
+    return _with_views(_in_scene("insertion", card, window, request), card, subject, request)
 
 
 def generation(preset: Preset, subject: Subject, size: Size, request: Request) -> Plan:
     card = _card(preset, "subject")
     bare = Plan("subject", size, 1, request.prompt.strip(), notes=size_notes(card, size))
-    return replace(bare, references=_views(card, subject, size, request), bare=bare)
+    return _with_views(bare, card, subject, request)
 
 
 def removal(preset: Preset, window: Window, request: Request) -> Plan:
@@ -62,11 +61,12 @@ def _filled(box: Box) -> Region:
     return Region(box, np.ones((box.height, box.width), bool))
 
 
-def _views(card: Card, subject: Subject, size: Size, request: Request) -> tuple[torch.Tensor, ...]:
+def _with_views(bare: Plan, card: Card, subject: Subject, request: Request) -> Plan:
     """A grid's cells are all of the window's size."""
-    first = subject.view_for(size, request.view) if request.view else None
+    first = subject.view_for(bare.size, request.view) if request.view else None
     views = subject.most_different(min(request.max_views, MAX_VIEWS), first)
-    return tuple(on_white(view, size if card.form == "grid" else (card.cell, card.cell)) for view in views)
+    references = tuple(on_white(view, bare.size if card.form == "grid" else (card.cell, card.cell)) for view in views)
+    return replace(bare, references=references, bare=bare, views=subject.named(views))
 
 
 def size_notes(card: Card, size: Size) -> tuple[str, ...]:

@@ -31,6 +31,11 @@ def paste(window: Window, subject: Subject, *, view: int = 0, match_light: float
     return composite
 
 
+def pasted_views(window: Window, subject: Subject, view: int = 0) -> tuple[str, ...]:
+    views = (subject.view_for(region.box.size, view) for crop in window.crops for region in crop.regions)
+    return subject.named(dict.fromkeys(views))
+
+
 def pasted_window(window: Window, subject: Subject, view: int = 0, shadow: float = 0) -> torch.Tensor:
     """The window's image with the subject in it, for a model to finish."""
     images = []

@@ -1,0 +1,147 @@
+"""A library as a folder of Parquet shards, which every machine of the cluster sees under the same path."""
+
+import json
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+import torch
+
+from ..errors import InputError
+from ..recurrence.catalogue import Catalogue
+from ..recurrence.library import File, Picture, empty_error, recorded_encoder
+from ..training.files import check_unused, make_folder, read_text, whole_file, write_text
+from ..vision.encoder import DEFAULT, Encoder
+
+FORMAT = 1
+ABOUT = "library.json"
+BOX = "x", "y", "width", "height"
+OBJECT = pa.struct({**dict.fromkeys(BOX, pa.int32()), "label": pa.string(), "prominence": pa.float32()})
+SCHEMA = pa.schema(
+    {
+        "path": pa.binary(),
+        "stamp": pa.string(),
+        "problem": pa.string(),
+        "width": pa.int32(),
+        "height": pa.int32(),
+        "thumbnail": pa.binary(),
+        "objects": pa.list_(OBJECT),
+        "vectors": pa.list_(pa.binary()),  # fp16
+    }
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Shards:
+    file: Path  # the folder
+    encoder: Encoder
+
+    @staticmethod
+    def open(folder: Path, encoder: Encoder | None = None, create: bool = False) -> "Shards":
+        if not (folder / ABOUT).exists():
+            if not create:
+                raise InputError(f"{folder} is no folder of shards. Make it with `scenemate index --ray`.")
+            check_unused(folder, "With --ray, a library is a folder of its own.")
+            make_folder(folder)
+            own = encoder or DEFAULT
+            about = {
+                "encoder": own.name,
+                "fingerprint": own.fingerprint,
+                "source": str(own.source) if isinstance(own.source, Path) else "",
+            }
+            write_text(folder / ABOUT, json.dumps({"format": FORMAT, **about, "shards": []}))
+        about = _about(folder)
+        return Shards(
+            folder.resolve(), recorded_encoder(folder, about["encoder"], about["fingerprint"], about["source"], encoder)
+        )
+
+    def listed(self) -> list[Path]:
+        """The shards of the last run that finished."""
+        return [self.shard(name) for name in _about(self.file)["shards"]]
+
+    def shard(self, name: str) -> Path:
+        return self.file / f"shard-{name}.parquet"
+
+    def finish(self, names: list[str]) -> None:
+        """From here on, the library is these shards."""
+        write_text(self.file / ABOUT, json.dumps(_about(self.file) | {"shards": names}))
+        for old in set(self.file.glob("shard-*.parquet")) - set(self.listed()):
+            old.unlink()
+
+
+@dataclass(frozen=True, eq=False)
+class Outline:
+    """All of the shards but their vectors and thumbnails. Each photo is a picture, and is numbered as it lies."""
+
+    catalogue: Catalogue  # its vectors have no dimensions
+    files: list[Path]
+    first_objects: np.ndarray  # of each shard, and then the number of all
+    first_pictures: np.ndarray
+
+    @staticmethod
+    def read(shards: Shards) -> "Outline":
+        files = shards.listed()
+        tables = [read_shard(file, "path", "problem", "width", "height", "objects") for file in files]
+        counts = [np.asarray(table["objects"].combine_chunks().value_lengths()) for table in tables]
+        if not (total := sum(int(one.sum()) for one in counts)):
+            raise empty_error(shards.file)
+        table = pa.concat_tables(tables)
+        objects = pa.table(pa.chunked_array([chunk.flatten() for chunk in table["objects"].chunks]))
+        rows = zip(*(table[name].to_pylist() for name in ("path", "width", "height", "problem")), strict=True)
+        photos = {
+            n: (os.fsdecode(path), width, height)
+            for n, (path, width, height, problem) in enumerate(rows)
+            if not problem
+        }
+        pictures, boxes = (
+            np.repeat(np.arange(len(table)), np.concatenate(counts)),
+            np.stack([np.asarray(objects[name]) for name in BOX], 1),
+        )
+        columns = pictures, boxes, objects["label"].to_pylist(), np.asarray(objects["prominence"])
+        catalogue = Catalogue(shards, torch.empty(total, 0), *columns, photos, len(photos))  # type: ignore[arg-type]
+        return Outline(catalogue, files, np.cumsum([0, *map(np.sum, counts)]), np.cumsum([0, *map(len, counts)]))
+
+
+def write_shard(path: Path, photos: list[tuple[File, Picture]]) -> None:
+    rows = [
+        {
+            "path": os.fsencode(file.path),
+            "stamp": file.stamp,
+            "problem": picture.problem.encode(errors="replace").decode(),
+            "width": picture.size[0],
+            "height": picture.size[1],
+            "thumbnail": picture.thumbnail,
+            "objects": [one[:-1] for one in picture.objects],
+            "vectors": [one[-1] for one in picture.objects],
+        }
+        for file, picture in photos
+    ]
+    with whole_file(path) as unfinished:
+        pq.write_table(pa.Table.from_pylist(rows, SCHEMA), unfinished)
+
+
+def read_shard(path: Path, *columns: str) -> pa.Table:
+    try:
+        with pq.ParquetFile(path) as file:
+            return file.read(list(columns) or None)
+    except (OSError, pa.ArrowException) as error:
+        raise InputError(f"{path} cannot be read ({error}). If it is damaged, delete it and index again.") from None
+
+
+def read_vectors(path: Path) -> list[bytes]:
+    return [vector for own in read_shard(path, "vectors")["vectors"].to_pylist() for vector in own]
+
+
+def _about(folder: Path) -> dict:
+    try:
+        about = json.loads(read_text(folder / ABOUT))
+        if about["format"] <= FORMAT:
+            return about
+    except (json.JSONDecodeError, KeyError, TypeError):
+        raise InputError(f"{folder / ABOUT} is damaged. Index into a new folder.") from None
+    raise InputError(
+        f"The library {folder} has format {about['format']}, but this SceneMate knows {FORMAT}. Update it."
+    )

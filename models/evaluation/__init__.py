@@ -1,0 +1,1 @@
+"""The papers' benchmarks, metrics and user study. No node imports this."""

@@ -1,0 +1,84 @@
+"""A benchmark's samples, and the folder that an evaluation lives in."""
+
+import json
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+from ..errors import InputError
+from ..files import names_a_photo
+from ..imaging.box import Box
+from ..training.files import read_text, write_text
+
+VERSION = 1
+SAMPLES = "samples.json"
+
+
+@dataclass(frozen=True)
+class Sample:
+    """One picture to make. Files are named in full, or from the evaluation's folder."""
+
+    name: str  # of its result's file
+    subject: str  # samples of one subject are not independent
+    noun: str  # what the subject is: "backpack"
+    references: list[str]  # cut-outs with alpha, or photos of a person
+    photos: list[str]  # the references as they were shot
+    real: str  # the photo that the sample was made from
+    prompt: str = ""
+    scene: str = ""  # none: the picture is generated from the prompt
+    mask: str = ""
+    box: list[int] | None = None  # around the mask: x, y, width and height
+    has_truth: bool = False  # `real` is the right answer
+    is_person: bool = False
+    variant: str = ""  # samples are also averaged by this
+
+    @property
+    def place(self) -> Box | None:
+        return Box(*self.box) if self.box else None
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    folder: Path
+    about: dict[str, Any]  # the benchmark, its data and remarks
+    samples: list[Sample]
+
+    @staticmethod
+    def open(folder: Path) -> "Evaluation":
+        if not (folder / SAMPLES).is_file():
+            raise InputError(f"{folder} holds no evaluation. Make one with `scenemate evaluate`.")
+        stated = read_document(folder / SAMPLES)
+        try:
+            return Evaluation(folder, stated["about"], [Sample(**one) for one in stated["samples"]])
+        except (KeyError, TypeError):
+            raise InputError(f"{folder / SAMPLES} is damaged. Evaluate into a new folder.") from None
+
+    def save(self) -> None:
+        write_document(self.folder / SAMPLES, {"about": self.about, "samples": list(map(asdict, self.samples))})
+
+    def file(self, name: str) -> Path:
+        return self.folder / name
+
+    def methods(self) -> list[str]:
+        return sorted(path.parent.name for path in self.folder.glob("results/*/method.json"))
+
+    def results(self, method: str) -> dict[str, Path]:
+        """By sample. Another tool's stay where they are."""
+        own = self.folder / "results" / method
+        folder = Path(read_document(own / "method.json").get("folder", own))
+        files = {path.stem.lower(): path for path in sorted(folder.glob("*")) if names_a_photo(path.name)}
+        return {one.name: files[one.name.lower()] for one in self.samples if one.name.lower() in files}
+
+
+def read_document(path: Path) -> dict[str, Any]:
+    try:
+        document = json.loads(read_text(path))
+        if document["version"] <= VERSION:
+            return document
+    except (json.JSONDecodeError, KeyError, TypeError):
+        raise InputError(f"{path} is damaged, or is no file of SceneMate's.") from None
+    raise InputError(f"{path} is of version {document['version']}, and this reads {VERSION}. Update SceneMate.")
+
+
+def write_document(path: Path, document: dict[str, Any]) -> None:
+    write_text(path, json.dumps({"version": VERSION} | document, indent=1, allow_nan=False))

@@ -1,0 +1,82 @@
+"""Restore Detail and Split Layers."""
+
+import numpy as np
+import torch
+from comfy_api.latest import io
+
+from ..models.errors import InputError
+from ..models.imaging.box import Box
+from ..models.imaging.pixels import size_of
+from ..models.imaging.regions import find_regions
+from ..models.imaging.retouching import split_layers
+from ..models.imaging.tensors import image_batch, mask_batch
+from ..models.vision import Subject
+from ..models.vision.detail import restore_detail
+from . import sockets
+from .feedback import progress_bar, shown
+
+
+class RestoreDetail(io.ComfyNode):
+    @classmethod
+    def define_schema(cls) -> io.Schema:
+        return sockets.schema(
+            "Restore Detail",
+            "finishing",
+            "Puts the lettering and fine pattern of a reference back on the result, wherever the match is sure.",
+            inputs=[
+                sockets.subject_input(),
+                io.Image.Input("image", tooltip="The result, at its final size."),
+                io.Mask.Input("mask", optional=True, tooltip="The matte or the placement. Nothing beyond it changes."),
+                sockets.amount("strength", 1, 0, 1, "How much of the reference's detail is taken.", advanced=False),
+            ],
+            outputs=[
+                io.Image.Output("image", tooltip="The result, with the reference's detail under its own light."),
+                io.Mask.Output("restored", tooltip="Where detail was put back."),
+            ],
+        )
+
+    @classmethod
+    def execute(
+        cls, subject: Subject, image: torch.Tensor, mask: torch.Tensor | None = None, strength: float = 1
+    ) -> io.NodeOutput:
+        images, masks = image_batch(image, "image").copy(), None if mask is None else mask_batch(mask, "mask")
+        if masks is not None and len(images) % len(masks):
+            raise InputError(f"There are {len(masks)} masks for {len(images)} images, which is no multiple.")
+        weights, progress, report = np.zeros(images.shape[:3], np.float32), progress_bar(), []
+        for index, one in enumerate(images):
+            own, size = None if masks is None else masks[index % len(masks)], size_of(one)
+            places = [region.box for region in find_regions(own, size)] if own is not None and own.any() else []
+            for place in places or [Box(0, 0, *size)]:
+                if found := restore_detail(one[..., :3], place, subject, own if places else None, strength):
+                    one[(*found.box.slices, slice(3))] = found.pixels
+                    np.maximum(weights[index][found.box.slices], found.weight, out=weights[index][found.box.slices])
+                outcome = f"detail from view {found.view}" if found else "no sure match, so unchanged"
+                report.append(f"Image {index + 1}, at {place}: {outcome}")
+            progress(index + 1, len(images))
+        return io.NodeOutput(torch.from_numpy(images), torch.from_numpy(weights), ui=shown(report))
+
+
+class SplitLayers(io.ComfyNode):
+    @classmethod
+    def define_schema(cls) -> io.Schema:
+        return sockets.schema(
+            "Split Layers",
+            "finishing",
+            "Splits a result into layers for retouching: over the scene, multiply the shadow, then lay the subject.",
+            inputs=[
+                io.Image.Input("scene", tooltip="The photo as it was."),
+                io.Image.Input("image", tooltip="The result, also after Restore Detail."),
+                io.Mask.Input("matte", tooltip="From Insert, Stitch or Paste."),
+                io.Mask.Input("shadow", tooltip="From the same node."),
+            ],
+            outputs=[
+                io.Image.Output("subject", tooltip="With alpha, which Save Image keeps."),
+                io.Image.Output("shadow", tooltip="White where nothing changed. Its blend mode is Multiply."),
+                io.Mask.Output("matte", tooltip="The subject's alpha."),
+            ],
+        )
+
+    @classmethod
+    def execute(cls, **inputs: torch.Tensor) -> io.NodeOutput:
+        layers = split_layers(**inputs)
+        return io.NodeOutput(layers.subject, layers.shadow, layers.matte)

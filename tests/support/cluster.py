@@ -1,0 +1,58 @@
+"""A Ray cluster of two nodes on loopback, and a library of made-up vectors both as a file and as shards."""
+
+import os
+from contextlib import contextmanager
+from unittest.mock import patch
+
+import ray
+from ray.cluster_utils import Cluster
+
+from scenemate.models.cluster.shards import Shards, write_shard
+from scenemate.models.imaging.copies import Thumbnail
+from scenemate.models.recurrence import Library
+from scenemate.models.recurrence.library import File, Picture
+
+from .comfyui import ROOT
+from .photos import backdrop
+from .vectors import embeddings
+
+ENVIRONMENT = {"RAY_USAGE_STATS_ENABLED": "0", "PYTHONPATH": str(ROOT / "tests")}
+
+
+@contextmanager
+def two_nodes():
+    with patch.dict(os.environ, ENVIRONMENT):
+        cluster, node = (
+            Cluster(),
+            {"num_cpus": 1, "num_gpus": 0, "object_store_memory": 200 * 2**20, "node_ip_address": "127.0.0.1"},
+        )
+        try:
+            cluster.add_node(**node, include_dashboard=False)
+            cluster.add_node(**node)
+            yield cluster
+        finally:
+            ray.shutdown()
+            cluster.shutdown()
+
+
+def twin_libraries(folder, photos, objects=3, shard=25):
+    """Every tenth photo is there again as a smaller copy."""
+    pictures = []
+    for number, own in enumerate(embeddings(photos * objects, 96).half().split(objects)):
+        thumbnail, rows = (
+            Thumbnail.of(backdrop(100, 75, number)).jpeg,
+            [(10 * n, 5, 60, 50, "cup", 1.0, one.numpy().tobytes()) for n, one in enumerate(own)],
+        )
+        pictures.append((File(f"{folder}/{number}.jpg", "", ""), Picture((100, 75), thumbnail, rows)))
+    pictures += [
+        (File(file.path + ".png", "", ""), Picture((99, 74), one.thumbnail, one.objects))
+        for file, one in pictures[::10]
+    ]
+    library, shards = Library.open(folder / "file", create=True), Shards.open(folder / "shards", create=True)
+    for file, picture in pictures:
+        library.add(file, file.path, "", picture)
+    names = [f"{first:08d}" for first in range(0, len(pictures), shard)]
+    for name in names:
+        write_shard(shards.shard(name), pictures[int(name) :][:shard])
+    shards.finish(names)
+    return library, shards
