@@ -1,6 +1,7 @@
 """Which files are photos, and which are their masks."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -9,7 +10,7 @@ from .errors import InputError
 SUFFIXES = {".jpg", ".jpeg", ".jfif", ".mpo", ".png", ".tif", ".tiff", ".webp", ".avif", ".bmp", ".gif"}
 # Photos that we cannot read. In a folder they get an error, where a text file is passed over.
 FOREIGN_SUFFIXES = {".heic", ".heif", ".jxl"}
-MASK = re.compile(r"(.+)[-_ .]mask", re.IGNORECASE)
+MASK = re.compile(r"(.+)[-_ .]mask( \(\d+\))?", re.IGNORECASE)
 _PHOTOS = tuple(SUFFIXES | FOREIGN_SUFFIXES)
 
 
@@ -19,9 +20,19 @@ def names_a_photo(name: str) -> bool:
 
 
 def with_masks(files: Sequence[Path]) -> dict[Path, Path | None]:
-    """Each photo, and the file that has its name with `-mask` added."""
-    masks = {(file.parent, named[1].lower()): file for file in files if (named := MASK.fullmatch(file.stem))}
-    photos = {file: masks.get((file.parent, file.stem.lower())) for file in files if not MASK.fullmatch(file.stem)}
+    """Each photo, and the file of its name plus `-mask`: beside it or, if no other photo has the name, anywhere."""
+    named = {file: match[1].lower() for file in files if (match := MASK.fullmatch(file.stem))}
+    beside, anywhere = (
+        {(file.parent, name): file for file, name in named.items()},
+        {name: file for file, name in named.items()},
+    )
+    stems = Counter(file.stem.lower() for file in files)
+    photos = {
+        file: beside.get((file.parent, stem), anywhere.get(stem) if stems[stem] == 1 else None)
+        for file in files
+        for stem in [file.stem.lower()]
+        if file not in named
+    }
     if lone := set(files) - photos.keys() - set(photos.values()):
         raise InputError(
             f"{min(lone)} is the mask of no photo, or a second one. Name it after its photo, or take it out."

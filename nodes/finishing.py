@@ -9,9 +9,9 @@ from ..models.imaging.box import Box
 from ..models.imaging.pixels import size_of
 from ..models.imaging.regions import find_regions
 from ..models.imaging.retouching import split_layers
-from ..models.imaging.tensors import image_batch, mask_batch
+from ..models.imaging.tensors import image_batch, is_placeholder, mask_batch
 from ..models.vision import Subject
-from ..models.vision.detail import restore_detail
+from ..models.vision.detail import restore_in_place
 from . import sockets
 from .feedback import progress_bar, shown
 
@@ -45,13 +45,12 @@ class RestoreDetail(io.ComfyNode):
         weights, progress, report = np.zeros(images.shape[:3], np.float32), progress_bar(), []
         for index, one in enumerate(images):
             own, size = None if masks is None else masks[index % len(masks)], size_of(one)
-            places = [region.box for region in find_regions(own, size)] if own is not None and own.any() else []
-            for place in places or [Box(0, 0, *size)]:
-                if found := restore_detail(one[..., :3], place, subject, own if places else None, strength):
-                    one[(*found.box.slices, slice(3))] = found.pixels
-                    np.maximum(weights[index][found.box.slices], found.weight, out=weights[index][found.box.slices])
-                outcome = f"detail from view {found.view}" if found else "no sure match, so unchanged"
-                report.append(f"Image {index + 1}, at {place}: {outcome}")
+            if own is None or is_placeholder(own):
+                own, places = None, [Box(0, 0, *size)]
+            else:
+                places = [region.box for region in find_regions(own, size)] if own.any() else []
+            outcomes = restore_in_place(one, places, subject, own, strength, weights[index])
+            report += [f"Image {index + 1}: {outcome}" for outcome in outcomes or ["the mask is empty"]]
             progress(index + 1, len(images))
         return io.NodeOutput(torch.from_numpy(images), torch.from_numpy(weights), ui=shown(report))
 

@@ -82,14 +82,16 @@ def _with_face(
     face = extra.pop(KEY, None)
     if not strength:
         return executor(x, sigma, concat, text, control, options, **extra)
-    memory = face and once(options, face, lambda: adapter.remember(face.features.to(next(adapter.parameters()))))
+    # Short of memory, the host leaves plain layers on the CPU. Other nodes may change the UNet's dtype.
+    own = next(once(options, adapter, lambda: adapter.to(x.device)).parameters())
+    memory = face and once(options, face, lambda: adapter.remember(face.features.to(own)))
 
     def before(features: torch.Tensor, keys: Any, values: Any, block: dict[str, Any]) -> tuple[Any, Any, Any]:
         block[KEY] = features
         return features, keys, values
 
     def after(output: torch.Tensor, block: dict[str, Any]) -> torch.Tensor:
-        return output + strength * adapter(block["transformer_index"], block.pop(KEY), memory)
+        return output + strength * adapter(block["transformer_index"], block.pop(KEY).to(own), memory).to(output)
 
     patches = options.get("patches", {})
     ours = {

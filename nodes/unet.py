@@ -36,8 +36,8 @@ def build_unet(card: Card, trained: dict[str, torch.Tensor], base: dict[str, tor
     model = config.get_model({})
     if card.task == "subject":
         model.concat_keys = ()  # the host takes any UNet with over four channels for an inpainting one
-    try:
-        model.diffusion_model.load_state_dict({names[name]: one for name, one in weights.items()})
+    try:  # with dynamic VRAM, a layer takes over the tensor as it is
+        model.diffusion_model.load_state_dict({names[name]: one.to(dtype) for name, one in weights.items()})
     except (KeyError, RuntimeError):
         raise InputError(f"The checkpoint does not fit this base. It was trained on {card.base}.") from None
     patcher = comfy.model_patcher.ModelPatcher(model, device, manager.unet_offload_device())

@@ -4,6 +4,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
+import torch
 from hypothesis import settings
 from playwright.sync_api import sync_playwright
 
@@ -11,6 +12,12 @@ from scenemate.models.vision import Networks
 from scenemate.models.vision.weights import DETECTOR, ENCODER, OUTLINER, default_folders, find_weights
 from support.comfyui import PYTHON, comfyui_folder
 from support.server import serve
+
+# Two workers run side by side, and their ComfyUI servers and subprocesses with them.
+if workers := os.environ.get("PYTEST_XDIST_WORKER_COUNT"):
+    threads = max((os.cpu_count() or 1) // int(workers), 1)
+    os.environ.setdefault("OMP_NUM_THREADS", str(threads))
+    torch.set_num_threads(threads)
 
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
 

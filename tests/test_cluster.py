@@ -10,7 +10,7 @@ import ray
 
 from scenemate.models.cluster import mining
 from scenemate.models.cluster.indexing import _name, _parts
-from scenemate.models.cluster.shards import Outline
+from scenemate.models.cluster.shards import Outline, read_picture
 from scenemate.models.recurrence.library import File
 from scenemate.models.training.examples import TRAIN, Dataset
 from support.cli import refusal, succeeds
@@ -53,6 +53,7 @@ def test_the_pairs_equal_one_processs_though_a_worker_is_killed_and_none_holds_a
         succeeds("mine", "--library", library.file),
     )
     assert_same_pairs(spread, alone)
+    assert read_picture(shards.listed()[0], 17).objects[1][:6] == (10, 5, 60, 50, "cup", 1)
     assert alone["statistics"]["copies"] == 30 and len(alone["pairs"]) > 200 and (tmp_path / "killed").exists()
     nodes, held = zip(*(line.split() for line in (tmp_path / "log").read_text().splitlines()), strict=True)
     assert (
@@ -86,6 +87,6 @@ def test_real_photos_give_the_library_and_the_dataset_of_one_machine(address, da
 
 
 def test_a_new_photo_changes_one_shard_and_shifts_no_other():
-    photos = [(File(f"/photos/{number:05d}.jpg", "1 1", ""), None) for number in range(10_000)]
+    photos = [File(f"/photos/{number:05d}.jpg", "1 1", "") for number in range(10_000)]
     before, after = ({_name(part) for part in _parts(some)} for some in (photos[:77] + photos[78:], photos))
     assert len(before) > 8 and len(before - after) == 1 and len(after - before) <= 2

@@ -130,7 +130,7 @@ def test_the_metrics_equal_other_implementations(insertion, models, networks, tm
         return torch.tensor(np.asarray(image)).movedim(2, 0)
 
     assert own["CLIP-I"] == pytest.approx(
-        clip_score(tensor(made[0]), tensor(real[0]), str(models["clip"])) / 100, abs=1e-4
+        clip_score(tensor(made[0]), tensor(real[0]), str(models["clip"])).item() / 100, abs=1e-4
     )
     quality = clip_image_quality_assessment(
         tensor(made[0])[None] / 255, str(models["clip"]), prompts=(QUALITY[:2], QUALITY[2:])
@@ -197,17 +197,21 @@ def test_addmes_protocol_has_its_eight_prompts_and_the_mask_study_its_sizes(data
     assert (
         len(own["variants"]) == 9
         and "A person holding a piece of cake" in own["variants"]
-        and "face identity" in own["means"]
+        and own["means"]["CLIP-T"]["count"] == 8
     )
+    assert "aligned face" in report["models"]["identity"] or "face identity" in own["means"]
+    assert ("face identity" in report["not_run"]) != ("face identity" in own["means"])
     assert sample.place.iou(Box(130, 75, 145, 300)) > 0.5  # the man in the shop
     as_torchmetrics_expects(monkeypatch)
 
     image, scores = (
-        torch.tensor(read_photo(tmp_path / "out" / "results" / "addme" / "001-0.png").pixels).movedim(2, 0),
-        own["scores"]["001-0"],
+        torch.tensor(read_photo(tmp_path / "out" / "results" / "addme" / "001-2.png").pixels).movedim(2, 0),
+        own["scores"]["001-2"],
     )
     for name, part in (("CLIP-T", image), ("CLIP-T masked", image[(slice(None), *sample.place.slices)])):
-        assert max(scores[name], 0) == pytest.approx(clip_score(part, "A person", str(models["clip"])) / 100, abs=1e-4)
+        assert max(scores[name], 0) == pytest.approx(
+            clip_score(part, "A person in a chef outfit", str(models["clip"])).item() / 100, abs=1e-4
+        )
     assert scores["CLIP-T"] != scores["CLIP-T masked"]
     assert scores["CLIP-H"] == pytest.approx(
         float(clip_image_quality_assessment(image[None] / 255, str(models["clip"]), prompts=(HUMAN,))), abs=1e-3
@@ -225,7 +229,7 @@ def dreambench(insertion, tmp_path_factory):
     for name, source in ((MARKUP, MARKUP), ("rex", "jug")):
         shutil.copytree(insertion[0] / "data" / source / "with", folder / "data" / name)
     lists = [f"prompt_list = [\r\n'a {{0}} {{1}} {words}'.format(a, b),\r\n]" for words in (SCRIPT, "on sand at dusk")]
-    (folder / "data" / "prompts_and_classes.txt").write_bytes("\r\n".join(["\ufeffrex,dog", *lists]).encode())
+    (folder / "data" / "prompts_and_classes.txt").write_bytes("\r\n".join(['\ufeff"rex";"dog";', *lists]).encode())
     shutil.copy(WEIGHTS / "subject-cached.safetensors", folder / "ours.safetensors")
     line = ["evaluate", "dreambench", folder / "data", "--output", folder / "out", *judges(folder)]
     assert "A paste needs a scene" in refusal(*line, "--model", "paste")

@@ -73,9 +73,13 @@ def evaluate(
     write_document(output / "report.json", document)
     write_report(evaluation, document)
     rows = [
-        f"{name}: {metric} {_stated(one['mean'], one['interval'], '.4g')}"
+        f"{name}: {metric} {_stated(one['mean'], one['interval'], '.4g')}, of {one['count']}"
         for name, own in document["methods"].items()
         for metric, one in own["means"].items()
+    ]
+    rows += [
+        *document["remarks"],
+        *(f"{metric} is by {name}." for metric, name in document["models"].items() if name != "pixels"),
     ]
     rows += [f"{metric}: not run. {reason}" for metric, reason in document["not_run"].items()]
     report(

@@ -87,7 +87,7 @@ def insert(
     from ..imaging.writing import check_destination, write_photo
     from ..training.inserting import Job, inserted
     from ..vision import Networks, read_references
-    from ..vision.detail import restore_detail
+    from ..vision.detail import restore_in_place
     from ..vision.references import with_boxes
 
     files = list_photos(reference)
@@ -125,11 +125,12 @@ def insert(
         reference_guidance=reference_guidance,
     )
     result, window = inserted(job, subject, network, networks)
+    notes: tuple[str, ...]
     recipe, notes = (network.preset.recipe, ()) if network else ("paste", (PASTED,))
     image = result.image[0].numpy()
-    for region in (region for crop in window.crops for region in crop.regions if restore):
-        if found := restore_detail(image[..., :3], region.box, subject, result.matte[0].numpy()):
-            image[(*found.box.slices, slice(3))] = found.pixels
+    if restore:
+        places = [region.box for crop in window.crops for region in crop.regions]
+        notes += tuple(restore_in_place(image, places, subject, result.matte[0].numpy()))
     write_photo(output, photo.with_pixels(image))
     if layers:
         split = split_layers(place_in_scene[0], result.image, result.matte, result.shadow)

@@ -5,7 +5,7 @@ from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
-from ..training.backgrounds import backgrounds_from
+from ..training.backgrounds import NAMED, backgrounds_from
 from ..training.captions import load_captioner
 from ..training.examples import Dataset, Part, finish_dataset, write_part
 from ..training.files import new_folder
@@ -29,10 +29,12 @@ def write_sharded_dataset(
     size = min(PART, -(-len(objects) // LEAST_PARTS))
     parts = [(number, objects[first : first + size]) for number, first in enumerate(range(0, len(objects), size))]
     # A worker has another working folder.
-    backgrounds, base, captioner = (str(Path(one).resolve()) if one and Path(one).exists() else one for one in sources)
+    backgrounds, base, captioner = (
+        str(Path(one).resolve()) if one and one not in NAMED and Path(one).exists() else one for one in sources
+    )
     with new_folder(folder) as unfinished:
         work = partial(_write_part, unfinished, held_out, (str(backgrounds), base, captioner))
-        written = sorted(distributed(work, parts), key=lambda one: one[0].number)
+        written = sorted(distributed(work, parts, on_gpu=True), key=lambda one: one[0].number)
         skipped += [reason for _, reasons in written for reason in reasons]
         check_made(len(objects), skipped)
         finish_dataset(unfinished, [part for part, _ in written], made)

@@ -14,13 +14,13 @@ from ..recurrence.annotations import Annotations, Boxes
 from ..recurrence.indexing import Changes
 from ..recurrence.library import File
 from ..recurrence.scanning import scan
-from .shards import Shards, read_shard, write_shard
+from .shards import ABOUT, Shards, read_picture, read_shard, write_shard
 from .tasks import distributed, worker_networks
 
 SHARD = 512  # photos, on average: four minutes of one core, which is all that a dying worker loses
 LEAST_SHARDS = 8
 
-Photos = list[tuple[File, Boxes | None]]
+Photos = list[tuple[File, Boxes | None, tuple[Path, int] | None]]  # with the shard and row that have it already
 
 
 def index_shards(
@@ -33,54 +33,63 @@ def index_shards(
     if found.unread:
         raise InputError(f"{next(iter(found.unread.values()))} The library was not changed.")
     given = annotations.for_files(found.files) if annotations else {}
-    parts = {
-        _name(photos): photos
-        for photos in _parts([(found.files[path], given.get(path)) for path in sorted(found.files)])
-    }
+    stamped = [
+        File(path, f"{file.stamp} {given[path].digest if path in given else ''}", "")
+        for path, file in sorted(found.files.items())
+    ]
     before = {
-        os.fsdecode(row["path"]): row["stamp"]
+        os.fsdecode(row["path"]): (row["stamp"], file, number)
         for file in shards.listed()
         if file.exists()
-        for row in read_shard(file, "path", "stamp").to_pylist()
+        for number, row in enumerate(read_shard(file, "path", "stamp").to_pylist())
     }
     if others := [path for path in before if not found.covers(path)]:
         raise InputError(
             f"The library also holds {others[0]}, which would be lost. With --ray, name all its folders in every run."
         )
-    missing = [(shards.shard(name), photos) for name, photos in parts.items() if not shards.shard(name).exists()]
-    list(distributed(partial(_make_shard, shards), missing, progress))
+    known = {file.path: before[file.path][1:] for file in stamped if before.get(file.path, [None])[0] == file.stamp}
+    parts = {_name(files): files for files in _parts(stamped)}
+    missing = [
+        (shards.shard(name), [(file, given.get(file.path), known.get(file.path)) for file in files])
+        for name, files in parts.items()
+        if not shards.shard(name).exists()
+    ]
+    list(distributed(partial(_make_shard, shards), missing, progress, on_gpu=True))
     shards.finish(list(parts))
 
     changes = Changes(removed=len(before.keys() - found.files.keys()))
     for row in (row for file in shards.listed() for row in read_shard(file, "path", "stamp", "problem").to_pylist()):
         path = os.fsdecode(row["path"])
-        changes.count(path, row["problem"], is_new=before.get(path) != row["stamp"])
+        changes.count(path, row["problem"], is_new=path not in known)
     return changes
 
 
-def _parts(photos: Photos) -> Iterator[Photos]:
+def _parts(files: list[File]) -> Iterator[list[File]]:
     """A shard ends after a path whose hash says so. A new photo therefore changes one shard, and shifts no other."""
-    size, part = min(SHARD, 2 ** max((len(photos) // LEAST_SHARDS).bit_length() - 1, 0)), []
-    for photo in photos:
-        part.append(photo)
-        if zlib.crc32(os.fsencode(photo[0].path)) % size == 0 or photo is photos[-1]:
+    size, part = min(SHARD, 2 ** max((len(files) // LEAST_SHARDS).bit_length() - 1, 0)), []
+    for file in files:
+        part.append(file)
+        if zlib.crc32(os.fsencode(file.path)) % size == 0 or file is files[-1]:
             yield part
             part = []
 
 
-def _name(photos: Photos) -> str:
-    return hashlib.sha256(
-        ascii([(file.path, file.stamp, boxes and boxes.digest) for file, boxes in photos]).encode()
-    ).hexdigest()[:24]
+def _name(files: list[File]) -> str:
+    return hashlib.sha256(ascii(files).encode()).hexdigest()[:24]
 
 
 def _make_shard(shards: Shards, part: tuple[Path, Photos]) -> None:
     path, photos = part
-    if not (path.parent.is_dir() and any(Path(file.path).parent.is_dir() for file, _ in photos)):
+    try:  # a file that is locked or out of reach for now must not be recorded as damaged
+        for file in (shards.file / ABOUT, *(Path(one.path) for one, _, known in photos if not known)):
+            file.open("rb").close()
+    except OSError as error:
         raise InputError(
-            f"A machine of the cluster does not see {path.parent} or {photos[0][0].path}. Mount both under "
-            "the same paths on all."
-        )
-    write_shard(
-        path, [(file, analyse(Path(file.path), boxes, shards.encoder, worker_networks())) for file, boxes in photos]
-    )
+            f"A machine of the cluster cannot read {error.filename}: {error.strerror}. All must see the photos and the "
+            "library under the same paths. What was indexed so far is kept."
+        ) from None
+    pictures = [
+        (file, read_picture(*known) if known else analyse(Path(file.path), boxes, shards.encoder, worker_networks()))
+        for file, boxes, known in photos
+    ]
+    write_shard(path, pictures)

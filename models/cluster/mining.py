@@ -51,7 +51,9 @@ class ClusterSearcher:
         blocks = [ray.put(one) for one in self._blocks(kept.numpy(), groups)]
         tasks: list[tuple[int, ...]] = list(combinations(range(len(blocks)), 2)) or [(0,)]
         found, scores = torch.full((len(groups), k), -1), torch.full((len(groups), k), -1.0)
-        for outcome in distributed(partial(_search_blocks, blocks, low, high, k, self.engine), tasks, self.progress):
+        for outcome in distributed(
+            partial(_search_blocks, blocks, low, high, k, self.engine), tasks, self.progress, on_gpu=True
+        ):
             rows, columns, similarities = map(torch.tensor, outcome)
             # Two objects of one block meet in every task that has it.
             similarities.masked_fill_((columns[..., None] == found[rows][:, None]).any(2), -1)
@@ -60,7 +62,7 @@ class ClusterSearcher:
         return found[kept], scores[kept]
 
     def copies(self, pairs: Sequence[Pair], are_joined: Callable[[Pair], bool]) -> Iterator[Pair]:
-        ordered = sorted(pairs)  # so that a task reads few shards
+        ordered = sorted(pairs)  # so that one of the two thumbnails is mostly at hand
         parts = [
             [(pair, self._seen(pair[0]), self._seen(pair[1])) for pair in ordered[first : first + PAIRS_A_TASK]]
             for first in range(0, len(ordered), PAIRS_A_TASK)
@@ -122,9 +124,8 @@ def _search_blocks(
 
 
 def _copies_among(pairs: list[tuple[Pair, Seen, Seen]]) -> list[Pair]:
-    thumbnails = lru_cache(64)(lambda file: read_shard(file, "thumbnail")["thumbnail"])
-
+    @lru_cache(64)
     def shown(file: Path, row: int, size: Size, box: Box) -> tuple[Thumbnail, Box]:
-        return Thumbnail(thumbnails(file)[row].as_py(), size), box
+        return Thumbnail(read_shard(file, "thumbnail", row=row)["thumbnail"][0].as_py(), size), box
 
     return [pair for pair, a, b in pairs if is_copy(*shown(*a), *shown(*b))]

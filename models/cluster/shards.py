@@ -18,6 +18,7 @@ from ..vision.encoder import DEFAULT, Encoder
 
 FORMAT = 1
 ABOUT = "library.json"
+ROW_GROUP = 16  # photos; the check for copies reads one thumbnail at a time
 BOX = "x", "y", "width", "height"
 OBJECT = pa.struct({**dict.fromkeys(BOX, pa.int32()), "label": pa.string(), "prominence": pa.float32()})
 SCHEMA = pa.schema(
@@ -120,15 +121,24 @@ def write_shard(path: Path, photos: list[tuple[File, Picture]]) -> None:
         for file, picture in photos
     ]
     with whole_file(path) as unfinished:
-        pq.write_table(pa.Table.from_pylist(rows, SCHEMA), unfinished)
+        pq.write_table(pa.Table.from_pylist(rows, SCHEMA), unfinished, row_group_size=ROW_GROUP)
 
 
-def read_shard(path: Path, *columns: str) -> pa.Table:
+def read_shard(path: Path, *columns: str, row: int | None = None) -> pa.Table:
+    """Whole, or one row of it."""
     try:
         with pq.ParquetFile(path) as file:
-            return file.read(list(columns) or None)
+            if row is None:
+                return file.read(list(columns) or None)
+            return file.read_row_group(row // ROW_GROUP, list(columns) or None).slice(row % ROW_GROUP, 1)
     except (OSError, pa.ArrowException) as error:
         raise InputError(f"{path} cannot be read ({error}). If it is damaged, delete it and index again.") from None
+
+
+def read_picture(path: Path, row: int) -> Picture:
+    (own,) = read_shard(path, row=row).to_pylist()
+    objects = [(*one.values(), vector) for one, vector in zip(own["objects"], own["vectors"], strict=True)]
+    return Picture((own["width"], own["height"]), own["thumbnail"], objects, own["problem"])
 
 
 def read_vectors(path: Path) -> list[bytes]:

@@ -41,7 +41,7 @@ def connect(address: str) -> None:
 
 
 def distributed(
-    work: Callable[[Item], Outcome], items: Sequence[Item], progress: Progress = silent
+    work: Callable[[Item], Outcome], items: Sequence[Item], progress: Progress = silent, on_gpu: bool = False
 ) -> Iterator[Outcome]:
     """Each item's outcome, in any order. A user's mistake in a worker is raised here as it was."""
     if not items:
@@ -58,7 +58,7 @@ def distributed(
 
     rows = ray.data.from_items([{"item": _Whole(one)} for one in items], override_num_blocks=len(items))
     with redirect_stdout(sys.stderr):  # Ray tells of a dead worker on standard output, which is the result's
-        for done, row in enumerate(rows.map(task, num_cpus=1, num_gpus=_gpu_share()).iter_rows(), 1):
+        for done, row in enumerate(rows.map(task, num_cpus=1, num_gpus=_gpu_share() if on_gpu else 0).iter_rows(), 1):
             if isinstance(outcome := row["outcome"].value, InputError):
                 raise outcome
             progress(done, len(items))

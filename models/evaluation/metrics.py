@@ -18,9 +18,11 @@ from ..recurrence.face_identity import judge_of
 from ..recurrence.identity import SIDE
 from ..vision import Encoder, Networks
 from ..vision.describing import Sighting, embed
+from ..vision.weights import find_face_model
 from . import formulas
 from .judges import Judges
 from .methods import Subjects
+from .protocols import PERSON
 from .samples import Evaluation, Sample
 
 QUALITY = "Good photo.", "Bad photo.", "Natural photo.", "Synthetic photo."
@@ -42,16 +44,21 @@ class Scorer:
 
     def source(self, role: str) -> str | None:
         """The name of the model that plays a role; none, with the reason in `judges.missing`, if it cannot be had."""
+        encoder = f"{self.encoder.name}, {self.encoder.fingerprint}"
         if role in self.judges.names:
-            own = self.judges.names[role] + (f" and {self.encoder.name}" if role == "detector" else "")
-            return own if self.judges.has(role) else None
+            return self.judges.names[role] + f" and {encoder}" * (role == "detector") if self.judges.has(role) else None
         try:
             if role == "face":
-                return self.judge(self.subjects(self.evaluation.samples[0])).name
-            return self.encoder.name if role == "encoder" else "pixels"
+                find_face_model("sface", self.networks.folders)
+            if role != "pixels":
+                return (
+                    f"{self.judge(self.subjects(self.evaluation.samples[0])).name}"
+                    + f", {self.encoder.fingerprint}" * (role == "encoder")
+                )
         except MissingModelError as error:
             self.judges.missing[role] = str(error)
             return None
+        return role
 
     def detected(self, image: np.ndarray, noun: str) -> torch.Tensor | None:
         box = self.judges.detect(image, noun)
@@ -111,7 +118,10 @@ class Result:
         own = self.clip if role == "clip" else self.scorer.judges.dino_image(self.image)
         return formulas.mean_cosine(own, torch.stack([self.scorer.features(role, name) for name in names]))
 
-    def text(self, box: Box | None = None) -> float:
+    def text(self, box: Box | None = None) -> float | None:
+        """AddMe averages over its eight prompts, of which the plain one is none."""
+        if self.sample.variant == PERSON:
+            return None
         own = self.scorer.judges.clip_image(np.ascontiguousarray(self.image[box.slices])) if box else self.clip
         return formulas.mean_cosine(own, self.scorer.words((self.sample.prompt,)))
 
@@ -143,7 +153,7 @@ class Metric:
 FID = "FID"  # the one metric of a whole set, and the one for which lower is better
 METRICS = {
     "IR": Metric("detector", Result.ir, lambda one: not one.is_person),
-    "identity": Metric("encoder", Result.identity, lambda one: not one.is_person),
+    "identity": Metric("encoder", Result.identity),
     "face identity": Metric("face", Result.identity, lambda one: one.is_person),
     "CLIP-I": Metric("clip", lambda one: one.likeness("clip"), lambda one: not one.is_person),
     "DINO": Metric("dino", lambda one: one.likeness("dino"), lambda one: not one.is_person),

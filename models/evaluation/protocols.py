@@ -1,5 +1,6 @@
 """From a benchmark's folder of photos to its samples. What has to be worked out, such as cut-outs, goes in `inputs`."""
 
+import csv
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import astuple, dataclass, field
@@ -19,6 +20,7 @@ from ..imaging.reading import list_photos, read_photo
 from ..imaging.regions import find_regions
 from ..imaging.tensors import check_aspect
 from ..imaging.writing import write_photo
+from ..tables import SEPARATORS
 from ..training.backgrounds import WITH, WITHOUT, Target, backgrounds_from
 from ..training.files import make_folder, read_text
 from ..vision import Networks, Reference, View, make_subject
@@ -77,7 +79,11 @@ class Preparation:
         if not folders:
             raise InputError(f"{self.data} must hold a folder for each subject, and holds none.")
         lines = read_text(self.data / CLASSES).splitlines() if (self.data / CLASSES).exists() else []
-        classes = {cells[0]: cells[1] for line in lines if len(cells := re.split(r"\s*[,;\t]\s*", line.strip())) == 2}
+        rows = (
+            [cell.strip() for cell in next(csv.reader([line], delimiter=max(SEPARATORS, key=line.count)), [])]
+            for line in lines
+        )
+        classes = {row[0]: row[1] for row in rows if len(row) > 1 and row[1]}
         for number, folder in enumerate(folders, 1):
             plain = re.sub(r"[\W_]+", " ", folder.name).strip()
             yield folder, f"{number:03d}-{plain[:40].replace(' ', '_')}", classes.get(folder.name, plain)

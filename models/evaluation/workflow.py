@@ -5,15 +5,19 @@ import json
 import re
 import time
 from copy import deepcopy
+from io import BytesIO
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
+import numpy as np
 import requests
 from PIL import Image
 
 from ..errors import InputError
+from ..imaging.masks import read_mask
 from ..imaging.photo import Photo
+from ..imaging.pixels import to_float
 from ..imaging.reading import check_exists, read_photo
 from ..training.files import read_text
 from .methods import Method
@@ -35,7 +39,10 @@ def workflow_method(file: Path, address: str, evaluation: Evaluation) -> Method:
         )
 
     def make(sample: Sample, seed: int) -> Photo:
-        return server.run(_filled(graph, sample, seed, lambda name: server.upload(evaluation.file(name))), results[0])
+        return server.run(
+            _filled(graph, sample, seed, lambda name: server.upload(evaluation.file(name), name == sample.mask)),
+            results[0],
+        )
 
     return Method(
         file.stem, {"workflow": hashlib.sha256(json.dumps(graph, sort_keys=True).encode()).hexdigest()[:16]}, make
@@ -97,14 +104,26 @@ def _filled(graph: Graph, sample: Sample, seed: int, upload: Any) -> Graph:
     return graph
 
 
+def _for_load_image(file: Path, is_mask: bool) -> bytes:
+    """In sRGB, as Load Image ignores a profile. A mask is in the colours, and in the alpha, which it inverts."""
+    if is_mask:
+        mask = read_mask(file)[0].numpy()
+        photo = Photo.of(np.dstack([mask, mask, mask, 1 - mask]))
+    else:
+        photo = Photo.of(to_float(read_photo(file).srgb()))
+    content = BytesIO()
+    Image.fromarray(photo.pixels).save(content, "PNG", compress_level=1)
+    return content.getvalue()
+
+
 class _Server:
     def __init__(self, address: str) -> None:
         self.url, self.uploaded = (address if "://" in address else f"http://{address}").rstrip("/"), dict[Path, str]()
 
-    def upload(self, file: Path) -> str:
+    def upload(self, file: Path, is_mask: bool) -> str:
         if file not in self.uploaded:
-            content = check_exists(file).read_bytes()
-            name = hashlib.sha256(content).hexdigest()[:24] + file.suffix
+            content = _for_load_image(file, is_mask)
+            name = hashlib.sha256(content).hexdigest()[:24] + ".png"
             told = self._ask(
                 "POST", "upload/image", files={"image": (name, content)}, data={"subfolder": SUBFOLDER}
             ).json()
@@ -112,7 +131,11 @@ class _Server:
         return self.uploaded[file]
 
     def run(self, graph: Graph, output: str) -> Photo:
-        job = self._ask("POST", "prompt", json={"prompt": graph}).json()["prompt_id"]
+        told = self._ask("POST", "prompt", json={"prompt": graph}).json()
+        for node in told["node_errors"].values():
+            if output in node["dependent_outputs"]:
+                raise InputError(f"{self.url} cannot run {node['class_type']}: {node['errors'][0]['details']}")
+        job = told["prompt_id"]
         while any(one[1] == job for jobs in self._ask("GET", "queue").json().values() for one in jobs):
             time.sleep(POLL)
         record = self._ask("GET", f"history/{job}").json().get(job, {})
@@ -133,6 +156,8 @@ class _Server:
             raise InputError(
                 f"ComfyUI does not answer at {self.url} ({type(error).__name__}). Start it, and run this again."
             ) from None
+        if response.ok and "html" in response.headers.get("Content-Type", ""):
+            raise InputError(f"{self.url} answers with a web page, and is no ComfyUI server or asks for a login.")
         if response.status_code != 200:
             raise InputError(f"{self.url} refused /{path} with status {response.status_code}: {response.text[:600]}")
         return response

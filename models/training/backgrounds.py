@@ -66,22 +66,24 @@ class Backgrounds:
     given: bool = False  # they are in files, and so can be looked for before any work is done
 
 
+NAMED = {
+    "pairs": lambda: Backgrounds("real pairs", _paired(), given=True),
+    "classical": lambda: Backgrounds(CLASSICAL, _inpainted),
+    "none": lambda: Backgrounds("none", lambda _: None),
+}
+
+
 def backgrounds_from(source: str, base: str | None = None) -> Backgrounds:
     """`source` is `pairs`, `classical`, `none`, a folder of finished backgrounds, or a removal checkpoint."""
-    named = {
-        "pairs": Backgrounds("real pairs", _paired(), given=True),
-        "classical": Backgrounds(CLASSICAL, _inpainted),
-        "none": Backgrounds("none", lambda _: None),
-    }
+    if source in NAMED:
+        return NAMED[source]()
     path = Path(source)
-    if source in named:
-        return named[source]
     if path.is_dir():
         photos, label = _photos_in(path), f"the folder {path.resolve().name}"
         return Backgrounds(label, lambda one: _given(one, photos, one.name, path), given=True)
     if path.is_file():
         return Backgrounds(f"the removal model {path.name}", _removed(source, base))
-    raise InputError(f"--backgrounds is '{source}'. Give {', '.join(named)}, a folder, or a removal checkpoint.")
+    raise InputError(f"--backgrounds is '{source}'. Give {', '.join(NAMED)}, a folder, or a removal checkpoint.")
 
 
 def export_targets(folder: Path, targets: Iterable[Target]) -> int:

@@ -86,7 +86,8 @@ class Pretrained(Base):
     @torch.no_grad()
     def encode(self, images: torch.Tensor) -> torch.Tensor:
         """The distribution's mean, as ComfyUI takes it."""
-        return self._scaled(self.vae.encode(2 * images.to(self.device).movedim(3, 1) - 1).latent_dist.mode())
+        with torch.autocast(self.device.type, enabled=False):
+            return self._scaled(self.vae.encode(2 * images.to(self.device).movedim(3, 1) - 1).latent_dist.mode())
 
     @torch.no_grad()
     def decode(self, latents: torch.Tensor) -> torch.Tensor:
@@ -157,11 +158,13 @@ def load_base(name: str, dtype: torch.dtype = torch.float32, proof_width: int = 
         )
     for library in (diffusers, transformers):
         library.logging.disable_progress_bar()
+    # SDXL's VAE overflows in half precision.
+    options = {"use_safetensors": True, "safety_checker": None, "dtype": {"vae": torch.float32, "default": dtype}}
     try:
-        # SDXL's VAE overflows in half precision.
-        pipeline = diffusers.DiffusionPipeline.from_pretrained(
-            name, use_safetensors=True, safety_checker=None, dtype={"vae": torch.float32, "default": dtype}
-        )
+        try:
+            pipeline = diffusers.DiffusionPipeline.from_pretrained(name, **options)
+        except OSError:  # SD1.5 inpainting has safetensors files in fp16 alone
+            pipeline = diffusers.DiffusionPipeline.from_pretrained(name, variant="fp16", **options)
     except Exception as error:  # the hub's client raises other types in each major version
         raise InputError(
             f"The base '{name}' could not be loaded ({type(error).__name__}: {str(error).splitlines()[0]}). Give a "

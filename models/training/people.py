@@ -116,7 +116,7 @@ def _sources(folder: Path) -> list[Path]:
 def _photos_in(file: Path, scratch: Path, skipped: list[str]) -> Iterator[tuple[str, Path]]:
     """Each photo's name, and a file that holds it, with its caption beside it. No name in a shard becomes a path."""
     if names_a_photo(file.name):
-        yield str(file), file
+        yield str(file).encode(errors="replace").decode(), file
         return
     try:
         for key, picture, caption in _in_tar(file) if file.suffix == ".tar" else _in_parquet(file):

@@ -31,6 +31,13 @@ VIEWS = 6  # the most that are tried
 LAYOUT, LIGHT = 0.01, 0.035
 SURE = 0.75  # the layouts' correlation. The same side of a thing reaches 0.9; another side or thing stays under 0.55
 FOREIGN = 0.2  # smeared black on white differs by half of this, once blurred
+SOLID = 0.9  # of a matte
+# Detail is taken as the layouts' correlation rises through the first range while their colour difference falls through
+# the second; or, where they are plain, through the third. Chosen by eye on the can, the clock and the bowl.
+CORRELATED, NEAR, SAME = (0.5, 0.75), (0.2, 0.12), (0.02, 0.01)
+EXTENTS = 0.3, 12  # a match that puts the view at a size beyond these, in sizes of the picture, is a fluke
+RIM = 0.04  # in sizes of the subject: its outline is the same from both sides, and so tells nothing
+CURVE_PRIOR = 3e-4, 1e-5, 3e-4  # the pull on a tone curve's three terms, towards no change
 MAX_ENLARGEMENT = 2  # beyond it, a view has less detail than the result
 
 
@@ -47,6 +54,27 @@ class _Match:
     likeness: float
     view: View
     warp: Warp
+
+
+def restore_in_place(
+    image: np.ndarray,
+    places: Sequence[Box],
+    subject: Subject,
+    mask: np.ndarray | None = None,
+    strength: float = 1,
+    weights: np.ndarray | None = None,
+) -> list[str]:
+    """Writes to `image`, and into `weights` where it did. Returns a sentence for each place."""
+    outcomes = []
+    for place in places:
+        if found := restore_detail(image[..., :3], place, subject, mask, strength):
+            image[found.box.slices][..., :3] = found.pixels
+            if weights is not None:
+                np.maximum(weights[found.box.slices], found.weight, out=weights[found.box.slices])
+        outcomes.append(
+            f"At {place}, " + (f"detail from view {found.view}." if found else "no sure match, so unchanged.")
+        )
+    return outcomes
 
 
 def restore_detail(
@@ -87,7 +115,7 @@ def _matched(picture: np.ndarray, place: Box, size: Size, view: View) -> _Match 
     filling[:2, 2] = -place.x / place.width, -place.y / place.height
     matches: list[_Match] = []
     for start in (by_features(picture, source * matte + (1 - matte) * picture.mean(), matte), unbent(filling)):
-        if start and 0.3 < start.extent() < 12 and not any(one.likeness >= SURE for one in matches):
+        if start and EXTENTS[0] < start.extent() < EXTENTS[1] and not any(one.likeness >= SURE for one in matches):
             warp = refined(start, picture, source, matte)
             matches.append(
                 _Match(_likeness(picture, *(warp.pull(one, size_of(picture)) for one in (source, matte))), view, warp)
@@ -98,7 +126,7 @@ def _matched(picture: np.ndarray, place: Box, size: Size, view: View) -> _Match 
 def _likeness(picture: np.ndarray, source: np.ndarray, matte: np.ndarray) -> float:
     """How well the layouts agree, well inside the outline. A plain thing has none, and nothing to restore."""
     side = np.sqrt(np.count_nonzero(matte > 0.5))
-    inside = shrink(np.pad(matte > 0.5, 1), 0.04 * side)[1:-1, 1:-1].astype(np.float32)
+    inside = shrink(np.pad(matte > 0.5, 1), RIM * side)[1:-1, 1:-1].astype(np.float32)
     if inside.sum() < MIN_SIDE**2 / 4:
         return 0
     a, b = (band(one, inside, max(LAYOUT * side, 1)) for one in (picture, source))
@@ -121,9 +149,12 @@ def _carried(pixels: np.ndarray, match: _Match) -> tuple[np.ndarray, np.ndarray]
         match.warp.pull(stretch(view.matte, reduced), size),
     )
     small = capped(size, WORK_SIDE)
-    cover = stretch(matte, small) > 0.9
+    cover = stretch(matte, small) > SOLID * view.matte.max()
     side = np.sqrt(np.count_nonzero(cover))
     inside, result, scale = shrink(cover, 2).astype(np.float32), resize(pixels, small), max(LAYOUT * side, 1)
+
+    if not inside.any():
+        return pixels, np.zeros(pixels.shape[:2], np.float32)
 
     def light(toned: np.ndarray, sigma: float, trusted: np.ndarray) -> np.ndarray:
         return (blur_where(result, trusted, sigma * side) + 0.01) / (blur_where(toned, trusted, sigma * side) + 0.01)
@@ -133,17 +164,17 @@ def _carried(pixels: np.ndarray, match: _Match) -> tuple[np.ndarray, np.ndarray]
     toned = curve[0] + curve[1] * terms[1] + curve[2] * terms[2]
 
     # What no broad light explains is something else, such as a finger. Near light would take that for a shadow.
-    foreign = (
-        np.abs(blur((result - toned * light(toned, 5 * LIGHT, inside)) * spread(inside), 1.5 * scale)).max(axis=2)
-        > FOREIGN
-    )
-    inside *= ~grow(foreign, 2 * scale)
+    own = inside
+    for _ in range(2):  # at first it pulls the broad light too, which hides its corners
+        unexplained = (result - toned * light(toned, 5 * LIGHT, own)) * spread(inside)
+        own = inside * ~grow(np.abs(blur(unexplained, 1.5 * scale)).max(axis=2) > FOREIGN, 3 * scale)
+    inside = own
     relit = toned * light(toned, LIGHT, inside)
     # A highlight or a clock's hand that only one of the two has.
     a, b = (band(grey(one), inside, scale) for one in (result, relit))
     differs = blur(np.abs(blur((result - relit) * spread(inside), scale)).max(axis=2), scale)
     agrees = np.maximum(
-        ramp(correlation(a, b, inside, 3 * scale)[0], 0.5, 0.75) * ramp(differs, 0.2, 0.12), ramp(differs, 0.02, 0.01)
+        ramp(correlation(a, b, inside, 3 * scale)[0], *CORRELATED) * ramp(differs, *NEAR), ramp(differs, *SAME)
     )
     weight = stretch(agrees * ramp(blur(inside, 1.5), 0.6, 1), size)
     gain = stretch(light(toned, LIGHT, inside * (agrees + 0.01)), size)
@@ -153,7 +184,7 @@ def _carried(pixels: np.ndarray, match: _Match) -> tuple[np.ndarray, np.ndarray]
 def _tone_curve(terms: Sequence[np.ndarray], result: np.ndarray, inside: np.ndarray, sigma: float) -> np.ndarray:
     """Terms × channels. It is fitted on blurred pictures, where garbled lettering has the right tone."""
     *columns, wanted = (blur_where(one, inside, sigma)[inside > 0][::7] for one in (*terms, result))
-    design, prior = np.stack(columns, axis=2).astype(np.float64), np.diag([3e-4, 1e-5, 3e-4]) * len(wanted)
+    design, prior = np.stack(columns, axis=2).astype(np.float64), np.diag(CURVE_PRIOR) * len(wanted)
     curves = [
         np.linalg.solve(design[:, c].T @ design[:, c] + prior, design[:, c].T @ wanted[:, c] + prior[1])
         for c in range(3)

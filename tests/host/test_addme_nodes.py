@@ -110,8 +110,8 @@ def small(tmp_path_factory):
         folder / "data", folder / "0", **settings | {"learning_rate": 1e-4}, task="inpainting", base=folder / "sd"
     )
     settings |= {"task": "addme", "base": base.rename(folder / "sixteen.safetensors")}
-    first = trained(folder / "data", folder / "1", **settings | {"learning_rate": 0.05})
-    trained(folder / "data", folder / "2", **settings | {"learning_rate": 1}, stage=2, start_from=first).rename(
+    first = trained(folder / "data", folder / "1", **settings | {"learning_rate": 0.02})
+    trained(folder / "data", folder / "2", **settings | {"learning_rate": 0.5}, stage=2, start_from=first).rename(
         folder / "adapter.safetensors"
     )
     return folder

@@ -21,7 +21,7 @@ def test_our_workflow_gives_what_the_command_does_and_any_other_is_filled_by_its
     loaded = {title: other.add("LoadImage", image="none.png") for title in ("Scene", "Reference 2", "Mask")}
     for title, node in loaded.items():
         other[node.key]["_meta"] = {"title": title}
-    mask = other.add("ImageToMask", image=loaded["Mask"][0], channel="red")[0]
+    mask = loaded["Mask"][1]
     parts = {"destination": loaded["Scene"][0], "source": loaded["Reference 2"][0], "mask": mask}
     other.add(
         "SaveImage",

@@ -9,6 +9,7 @@ from itertools import combinations, pairwise
 import numpy as np
 import pytest
 import requests
+from PIL import Image
 from safetensors.torch import save_file
 
 from scenemate.models.generation.addme import AddMe, Sizes
@@ -36,13 +37,9 @@ def document(path):
 def result_of(host, data, networks):
     """Runs a workflow once, with small models for the large, and gives its graph and its first picture."""
     shutil.copytree(data / "subjects" / "duck_toy", host.input / "ducks", ignore=shutil.ignore_patterns("0[23].*"))
-    for name, source in (
-        ("bathroom", "scenes/000000294832"),
-        ("example", "scenes/000000294832"),
-        ("her", "portraits/01"),
-    ):
-        read = data / f"{source}.jpg"
-        shutil.copy(read, host.input / f"{name}.{'png' if name == 'example' else 'jpg'}")
+    shutil.copy(data / "portraits" / "01.jpg", host.input / "her.jpg")
+    # Load Image decodes a JPEG a little differently from Pillow.
+    Image.open(data / "scenes" / "000000294832.jpg").save(host.input / "example.png", icc_profile=None)
     save_ball(host.input / "ball.png")
     sizes = Sizes([320] * 3, face_width=32, portrait_layers=0)  # for the small SD1.5 and SigLIP
     card = Card("addme", "SD1.5", "", SIDE, adapter={"sizes": asdict(sizes), "face_encoder": "", "face_side": 56})
@@ -63,7 +60,7 @@ def result_of(host, data, networks):
             elif kind == "LoadObjectMate":
                 inputs |= {"checkpoint": install(host, WEIGHTS / "insertion-cached.safetensors"), "base": "none"}
             elif kind == "LoadScenes":
-                inputs |= {"photos": "bathroom.jpg", "left": 63, "top": 75, "width": 15, "height": 23}
+                inputs |= {"photos": "example.png", "left": 63, "top": 75, "width": 15, "height": 23}
             elif kind == "BoxMask":
                 inputs["box"] = PLACE | {"x": PLACE["x"] + inputs["box"]["x"] // 10 - 12}
             elif "openpose" in inputs.get("control_net_name", ""):
@@ -83,7 +80,7 @@ def test_the_workflow_runs_on_real_photos(host, result_of, path):
     if graph.keys_of("SceneMateGenerate"):
         assert result.shape == (SIDE, SIDE, 3) and result.std() > 1
         return
-    changed = np.abs(result.astype(int) - read_photo(host.input / "bathroom.jpg").pixels).max(axis=2) > 1
+    changed = np.abs(result.astype(int) - read_photo(host.input / "example.png").pixels).max(axis=2) > 1
     assert changed[340:420, 420:480].mean() > 0.5
     assert not changed[:268].any() and not changed[:, :348].any()
 
@@ -126,6 +123,7 @@ class Frontend:
         self.page.request.post(f"{host.url}/api/userdata/workflows%2F.keep", data="")
         # ComfyUI's own templates are not installed, and the network is off.
         self.page.route(f"{host.url}/templates/index*", lambda route: route.fulfill(json=[]))
+        self.page.route(f"{host.url}/templates/fuse_options.json", lambda route: route.fulfill(body="null"))
         self.page.goto(host.url)
         self.loaded()
         self.page.on("pageerror", lambda error: self.errors.append(error.stack))

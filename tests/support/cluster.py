@@ -35,10 +35,10 @@ def two_nodes():
             cluster.shutdown()
 
 
-def twin_libraries(folder, photos, objects=3, shard=25):
+def twin_libraries(folder, photos, objects=3, shard=25, dimensions=96):
     """Every tenth photo is there again as a smaller copy."""
     pictures = []
-    for number, own in enumerate(embeddings(photos * objects, 96).half().split(objects)):
+    for number, own in enumerate(embeddings(photos * objects, dimensions).half().split(objects)):
         thumbnail, rows = (
             Thumbnail.of(backdrop(100, 75, number)).jpeg,
             [(10 * n, 5, 60, 50, "cup", 1.0, one.numpy().tobytes()) for n, one in enumerate(own)],

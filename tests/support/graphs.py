@@ -96,6 +96,7 @@ def read_workflow(path, definitions):
                 continue
             links = {one["name"]: link for one in node.get("inputs", ()) if (link := wired(one["name"]))}
             graph.swap(f"{prefix}{node['id']}", node["type"], **_widgets(node, definitions[node["type"]]) | links)
+            graph[f"{prefix}{node['id']}"]["_meta"] = {"title": node.get("title", node["type"])}
 
     flatten(workflow, "", None)
     return graph

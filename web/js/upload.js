@@ -5,11 +5,13 @@ import { api } from "../../scripts/api.js";
 const FOLDER = "scenemate";
 
 async function upload(node, files) {
+  // Scenes and masks are paired by name, so the server must have no cause to rename one.
+  const folder = node.comfyClass === "SceneMateLoadScenes" ? `${FOLDER}/scenes-${Date.now()}` : FOLDER;
   const photos = node.widgets.find((widget) => widget.name === "photos");
   for (const file of files) {
     const body = new FormData();
     body.append("image", file);
-    body.append("subfolder", FOLDER);
+    body.append("subfolder", folder);
     const response = await api.fetchApi("/upload/image", { method: "POST", body });
     if (!response.ok) {
       app.extensionManager.toast.add({ severity: "error", summary: `${file.name} was not uploaded`, detail: response.statusText });

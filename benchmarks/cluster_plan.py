@@ -1,0 +1,71 @@
+"""ObjectMate's web collection, planned from the rates of one core."""
+
+from math import ceil, comb, log
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import common
+import torch
+
+from scenemate.models.cluster.indexing import SHARD
+from scenemate.models.cluster.mining import BLOCK, _copies_among
+from scenemate.models.cluster.shards import write_shard
+from scenemate.models.imaging.box import Box
+from scenemate.models.recurrence import band_neighbours
+from scenemate.models.recurrence.analysing import analyse
+from scenemate.models.recurrence.library import File
+from scenemate.models.recurrence.mining import NEIGHBOURS, SPARE, SUSPECTS
+from scenemate.models.training.backgrounds import backgrounds_from
+from scenemate.models.training.mined import Recurring, cutter, mined_examples
+from scenemate.models.vision import Networks
+from scenemate.models.vision.encoder import DEFAULT
+from support.vectors import embeddings
+
+PHOTOS, OBJECTS, WITH_ONE, WITH_THREE = 47_992_480, 55_232_441, 0.18, 0.082  # the paper's
+MACHINES, CORES = 16, 32
+PASSES = 4  # three rounds against copies, and the search itself
+TIMED = 50_000, 400_000  # vectors; the time for two blocks is carried on from these by their power law
+
+torch.set_num_threads(1)
+files, networks, pictures = sorted(common.photos().glob("subjects/*/01.jpg")), Networks(), []
+analyse(files[0], None, DEFAULT, networks)
+indexing = common.timed(lambda: pictures.extend(analyse(file, None, DEFAULT, networks) for file in files), 1)[0] / len(
+    files
+)
+with TemporaryDirectory() as scratch:
+    write_shard(
+        Path(scratch, "shard"), [(File(str(file), "", ""), one) for file, one in zip(files, pictures, strict=True)]
+    )
+    stored = Path(scratch, "shard").stat().st_size / len(files)
+    write_shard(Path(scratch, "shard"), [(File("", "", ""), pictures[row % len(files)]) for row in range(SHARD)])
+    seen = [
+        (Path(scratch, "shard"), row, pictures[row % len(files)].size, Box(*pictures[row % len(files)].objects[0][:4]))
+        for row in range(SHARD)
+    ]
+    suspects = [((0, 0), seen[row // SUSPECTS], seen[-1 - row]) for row in range(200)]
+    checking = common.timed(lambda: _copies_among(suspects), 1)[0] / len(suspects)
+
+dimensions, band = len(pictures[0].objects[0][-1]) // 2, DEFAULT.band
+small, large = (
+    common.timed(lambda vectors=vectors: band_neighbours(vectors, band.low, band.high, SPARE * NEIGHBOURS), 1)[0]
+    for vectors in (embeddings(count, dimensions) for count in TIMED)
+)
+task = large * (2 * BLOCK / TIMED[1]) ** (log(large / small) / log(TIMED[1] / TIMED[0]))
+tasks = comb(ceil(OBJECTS / BLOCK), 2) * PASSES
+
+objects = [Recurring(file, box, "", 0, ((file, box),) * 3) for file, (*_, box) in zip(files, seen, strict=False)]
+make = lambda some, cut=cutter(networks): list(mined_examples(some, backgrounds_from("none"), cut, None, []))  # noqa: E731, B008
+make(objects[:1])
+example = common.timed(lambda: make(objects[1:5]), 1)[0] / 4
+
+common.table(
+    "Stage", "Measured, on one core", "How many", "Core-hours", f"Hours on {MACHINES} machines of {CORES} cores"
+)
+for stage, seconds, unit, many in (
+    (f"`index`, into {stored * PHOTOS / 1e9:.0f} GB of shards", indexing, "a photo", PHOTOS),
+    ("`mine`: the search", task, "two blocks", tasks),
+    ("`mine`: the check for copies", checking, "a pair", OBJECTS * WITH_ONE * SUSPECTS),
+    ("`dataset`, without backgrounds", example, "an example", OBJECTS * WITH_THREE),
+):
+    hours = seconds * many / 3600
+    common.row(stage, f"{seconds:.3g} s {unit}", f"{many:,.0f}", f"{hours:,.0f}", f"{hours / MACHINES / CORES:.1f}")
