@@ -1,6 +1,5 @@
 """A guided step of SD1.5 inpainting at 512 px: plain, with our adapter, and with a transcription of AddMe's formula."""
 
-from statistics import median
 from types import SimpleNamespace
 
 import common
@@ -49,14 +48,14 @@ def transcribed(adapter):
     return lambda: step(branch(face), branch(0 * face))
 
 
-def timed(job):
-    return median(seconds(job)[0] for _ in range(STEPS))
-
-
-plain = timed(lambda: step(None, None))
+adapters = {
+    name: filled(lambda sizes=sizes: AddMe(sizes))
+    for name, sizes in (("stage one", Sizes(portrait_layers=0)), ("stage two", Sizes()))
+}
+jobs = [lambda: step(None, None), *(build(one) for one in adapters.values() for build in (ours, transcribed))]
+# In turns, so that a slow minute falls on all of them.
+plain, *others = map(min, zip(*([seconds(job)[0] for job in jobs] for _ in range(STEPS)), strict=True))
 common.table("Network", "Seconds a step", "Added by ours", "Added by the transcription")
 common.row("plain SD1.5", f"{plain:.1f}", "", "")
-for name, sizes in (("stage one", Sizes(portrait_layers=0)), ("stage two", Sizes())):
-    adapter = filled(lambda sizes=sizes: AddMe(sizes))
-    fast, direct = (timed(build(adapter)) for build in (ours, transcribed))
+for name, fast, direct in zip(adapters, others[::2], others[1::2], strict=True):
     common.row(name, f"{fast:.1f}", f"{fast / plain - 1:.0%}", f"{direct / plain - 1:.0%}")

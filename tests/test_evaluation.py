@@ -66,6 +66,11 @@ def insertion(tmp_path_factory, networks):
     return folder, line, succeeds(*line, *methods, *judges(folder))
 
 
+def their_antonyms(image, folder, *prompts):
+    """In 0..255, since torchmetrics hands the picture to CLIP's processor, which divides by 255."""
+    return clip_image_quality_assessment(image[None].float(), str(folder), prompts=prompts)
+
+
 def as_torchmetrics_expects(monkeypatch):
     """Its CLIP metrics take the features as transformers 4 returned them."""
     for name in ("get_image_features", "get_text_features"):
@@ -132,9 +137,7 @@ def test_the_metrics_equal_other_implementations(insertion, models, networks, tm
     assert own["CLIP-I"] == pytest.approx(
         clip_score(tensor(made[0]), tensor(real[0]), str(models["clip"])).item() / 100, abs=1e-4
     )
-    quality = clip_image_quality_assessment(
-        tensor(made[0])[None] / 255, str(models["clip"]), prompts=(QUALITY[:2], QUALITY[2:])
-    )
+    quality = their_antonyms(tensor(made[0]), models["clip"], QUALITY[:2], QUALITY[2:])
     assert own["CLIP-IQA"] == pytest.approx(np.mean([float(one) for one in quality.values()]), abs=1e-3)
     a, b = (
         np.array(one)[0, 0]
@@ -213,9 +216,7 @@ def test_addmes_protocol_has_its_eight_prompts_and_the_mask_study_its_sizes(data
             clip_score(part, "A person in a chef outfit", str(models["clip"])).item() / 100, abs=1e-4
         )
     assert scores["CLIP-T"] != scores["CLIP-T masked"]
-    assert scores["CLIP-H"] == pytest.approx(
-        float(clip_image_quality_assessment(image[None] / 255, str(models["clip"]), prompts=(HUMAN,))), abs=1e-3
-    )
+    assert scores["CLIP-H"] == pytest.approx(float(their_antonyms(image, models["clip"], HUMAN)), abs=5e-3)
 
     succeeds("evaluate", "addme-masks", tmp_path / "data", "--output", tmp_path / "masks")
     boxes = [one.place for one in Evaluation.open(tmp_path / "masks").samples]

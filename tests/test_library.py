@@ -205,7 +205,7 @@ def test_open_images_boxes_replace_those_of_an_earlier_run(library, photos, tmp_
 def test_annotations_that_do_not_fit_say_why(library, photos, tmp_path):
     file = tmp_path / "boxes.csv"
     for text, message in (
-        (HEADER + "a,x,y,1,20,60,5,50,0", r"line 2 needs .* from 0 to 1"),
+        (HEADER + "a,x,y,1,20,60,5,50,0", r"Line 2 of .* needs .* from 0 to 1"),
         (HEADER + ROWS.replace("a,", "zebra,"), "none of these photos.*zebra"),
         ("name,left,top", "no column imageid"),
     ):
@@ -214,6 +214,13 @@ def test_annotations_that_do_not_fit_say_why(library, photos, tmp_path):
             index_photos(library, [photos], read_annotations(file))
     Image.new("RGB", (60, 80)).save(photos / "a.png")
     assert "rotation" in index_photos(library, [photos], annotate(photos)).skipped[0]
+
+
+def test_cocos_numbers_may_be_text(tmp_path):
+    boxes = [{"image_id": "1", "bbox": ["0", "0", "40", "30"], "iscrowd": flag} for flag in "01"]
+    images = [{"id": "1", "file_name": "a.png", "width": "80", "height": "60"}]
+    (tmp_path / "boxes.json").write_text(json.dumps({"images": images, "annotations": boxes}))
+    assert read_annotations(tmp_path / "boxes.json").by_name["a.png"].objects == [((0, 0, 0.5, 0.5), "")]
 
 
 def test_cocos_own_file_gives_its_boxes_and_classes(data, tmp_path):

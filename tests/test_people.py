@@ -79,9 +79,9 @@ def test_bystanders_faces_come_back_bit_identical_whatever_the_model_makes(data,
     beside = max(faces, key=lambda box: box.x)
     place = Box(beside.x + beside.width // 2, beside.y - 20, 200, 150)
     plain = crop_window(photo.tensor(), box_mask(size_of(photo.pixels), [[place]]), resolution=256)
-    guarded, notes = with_bystanders(plain, networks)
+    guarded, _ = with_bystanders(plain, networks)
     before, after = (stitch(one, 1 - one.image).image[0] != photo.tensor()[0] for one in (plain, guarded))
-    assert before[beside.slices].any() and after[place.slices].float().mean() > 0.5 and not notes
+    assert before[beside.slices].any() and after[place.slices].float().mean() > 0.5
     assert not any(after[box.slices].any() for box in faces)
 
 

@@ -65,10 +65,10 @@ def read_annotations(file: Path) -> Annotations:
 
 
 def _coco(document: Any) -> dict[str, Boxes]:
-    labels = {one["id"]: str(one["name"]) for one in document.get("categories", ())}
+    labels = {one["id"]: str(one["name"] or "").strip() for one in document.get("categories", ())}
     by_id = {one["id"]: Boxes((int(one["width"]), int(one["height"]))) for one in document["images"]}
     for one in document["annotations"]:
-        if not one.get("iscrowd") and (boxes := by_id[one["image_id"]]).size:
+        if not _is_set(one.get("iscrowd")) and (boxes := by_id[one["image_id"]]).size:
             x, y, width, height = (
                 _number(value) / side for value, side in zip(one["bbox"], boxes.size * 2, strict=True)
             )
@@ -85,9 +85,13 @@ def _open_images(file: Path) -> dict[str, Boxes]:
         if len(known) < len(edges):
             raise InputError(f"{place} needs XMin, XMax, YMin and YMax from 0 to 1, but has {edges}.")
         boxes, label = by_name.setdefault(row["imageid"], Boxes()), row.get("labelname", "")
-        if row.get("isgroupof", "").lower() not in ("1", "1.0", "true"):
+        if not _is_set(row.get("isgroupof")):
             boxes.objects.append((known, CODES.get(label, label)))
     return by_name
+
+
+def _is_set(flag: Any) -> bool:
+    return str(flag).lower() in ("1", "1.0", "true")
 
 
 def _number(value: Any) -> float:

@@ -23,10 +23,11 @@ from support.training import trained
 
 pytestmark = [pytest.mark.addme, pytest.mark.usefixtures("data")]  # YuNet comes with the test photos
 TRIALS = [sitting(number) for number in range(20)]
+SIDE = 192  # at 64, the lowest level is one pixel, and normalising that blows rounding errors up
 SD15 = "v1-5-pruned-emaonly-fp16.safetensors"
 
 
-def applied(bench, trial, adapter=ADAPTER, scenes=None, **inputs):
+def applied(bench, trial, adapter=ADAPTER, scenes=None, side=64, **inputs):
     scene, mask = (
         bench.give(torch.cat([getattr(one, part) for one in scenes or [trial]])) for part in ("scene", "mask")
     )
@@ -38,7 +39,7 @@ def applied(bench, trial, adapter=ADAPTER, scenes=None, **inputs):
     view = {"images__image_1": bench.give(torch.from_numpy(trial.reference)[None]), "boxes__box_1": bench.give(face)}
     given = {
         "subject": bench.add("SceneMateSubjectFromImages", kind="person", **view)[0],
-        "window": bench.add("SceneMateCropWindow", scene=scene, mask=mask, resolution=64, square=True)[0],
+        "window": bench.add("SceneMateCropWindow", scene=scene, mask=mask, resolution=side, square=True)[0],
         "adapter": install(bench.host, adapter, folder="addme"),
         "prompt": trial.sitting.caption,
     }
@@ -110,8 +111,8 @@ def small(tmp_path_factory):
         folder / "data", folder / "0", **settings | {"learning_rate": 1e-4}, task="inpainting", base=folder / "sd"
     )
     settings |= {"task": "addme", "base": base.rename(folder / "sixteen.safetensors")}
-    first = trained(folder / "data", folder / "1", **settings | {"learning_rate": 0.02})
-    trained(folder / "data", folder / "2", **settings | {"learning_rate": 0.5}, stage=2, start_from=first).rename(
+    first = trained(folder / "data", folder / "1", **settings | {"learning_rate": 0.01})
+    trained(folder / "data", folder / "2", **settings | {"learning_rate": 1}, stage=2, start_from=first).rename(
         folder / "adapter.safetensors"
     )
     return folder
@@ -131,9 +132,10 @@ def test_diffusers_and_comfyui_agree_under_both_guiders_with_a_controlnet_and_a_
         TRIALS[:2],
         clip_vision=bench.add("ProbeClipVision", **vision)[0],
         steps=2,
+        side=SIDE,
     )
     hint, control = (
-        torch.rand(1, 64, 64, 3, generator=torch.Generator().manual_seed(0)),
+        torch.rand(1, SIDE, SIDE, 3, generator=torch.Generator().manual_seed(0)),
         bench.add("ProbeControlNet", model=made[0]),
     )
     span = {"image": bench.give(hint), "strength": 1, "start_percent": 0, "end_percent": 1}
@@ -144,7 +146,7 @@ def test_diffusers_and_comfyui_agree_under_both_guiders_with_a_controlnet_and_a_
 
     network = on_hosts_encoders(load_network(str(small / "adapter.safetensors")), host, ("checkpoints", SD15), "sd15")
     scenes, masks = (torch.cat([getattr(one, part) for one in TRIALS[:2]]) for part in ("scene", "mask"))
-    window, unet = crop_window(scenes, masks, resolution=64, square=True), network.base.denoiser
+    window, unet = crop_window(scenes, masks, resolution=SIDE, square=True), network.base.denoiser
     plan = plan_insertion(network.preset, TRIALS[0].subject(), window, Request(TRIALS[0].sitting.caption))
     ours = [sample(network, plan, 1, 2, **guidance) for guidance in ({}, dual)]
 
@@ -156,10 +158,11 @@ def test_diffusers_and_comfyui_agree_under_both_guiders_with_a_controlnet_and_a_
         down, middle = controlnet(given[0][:, :4], *given[1:3], hint.movedim(3, 1), return_dict=False)
         return given, named | {"down_block_additional_residuals": down, "mid_block_additional_residual": middle}
 
-    unet.register_forward_pre_hook(control_it, with_kwargs=True)
+    hook = unet.register_forward_pre_hook(control_it, with_kwargs=True)
     ours += [sample(network, plan, 1, 2, **guidance) for guidance in ({}, dual)]
     assert [close(a, b["samples"]) for a, b in zip(ours, theirs, strict=True)] == [True] * 4
     assert close(by_default["samples"], ours[0]) and not any(close(ours[0], other, 1e-2) for other in ours[1:])
+    hook.remove()
     for portrait in network.adapter.portraits:
         torch.nn.init.zeros_(portrait.norm.weight)
-    assert not close(sample(network, plan, 1, 2), ours[2], 1e-3)
+    assert not close(sample(network, plan, 1, 2), ours[0])
