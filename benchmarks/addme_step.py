@@ -10,7 +10,7 @@ from scenemate.models.generation.addme import AddMe, Sizes
 from scenemate.models.generation.card import PROOF, Card
 from scenemate.models.training.addme import addme_network
 
-STEPS = 2
+STEPS = 3
 
 torch.set_grad_enabled(False)
 unet, face = full_size(UNETS["sd15"]), random(1, 257, 1280)

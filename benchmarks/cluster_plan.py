@@ -1,15 +1,17 @@
 """ObjectMate's web collection, planned from the rates of one core."""
 
+import tracemalloc
 from math import ceil, comb, log
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import common
+import psutil
 import torch
 
 from scenemate.models.cluster.indexing import SHARD
 from scenemate.models.cluster.mining import BLOCK, _copies_among
-from scenemate.models.cluster.shards import write_shard
+from scenemate.models.cluster.shards import Outline, Shards, write_shard
 from scenemate.models.imaging.box import Box
 from scenemate.models.recurrence import band_neighbours
 from scenemate.models.recurrence.analysing import analyse
@@ -23,6 +25,7 @@ from support.vectors import embeddings
 
 PHOTOS, OBJECTS, WITH_ONE, WITH_THREE = 47_992_480, 55_232_441, 0.18, 0.082  # the paper's
 MACHINES, CORES = 16, 32
+PATH = 100  # characters
 PASSES = 4  # three rounds against copies, and the search itself
 TIMED = 50_000, 400_000  # vectors; the time for two blocks is carried on from these by their power law
 
@@ -32,12 +35,22 @@ analyse(files[0], None, DEFAULT, networks)
 indexing = common.timed(lambda: pictures.extend(analyse(file, None, DEFAULT, networks) for file in files), 1)[0] / len(
     files
 )
+indexer = psutil.Process().memory_info().rss
 with TemporaryDirectory() as scratch:
     write_shard(
         Path(scratch, "shard"), [(File(str(file), "", ""), one) for file, one in zip(files, pictures, strict=True)]
     )
     stored = Path(scratch, "shard").stat().st_size / len(files)
-    write_shard(Path(scratch, "shard"), [(File("", "", ""), pictures[row % len(files)]) for row in range(SHARD)])
+    rows = [(File(f"{row:0{PATH}}", "", ""), pictures[row % len(files)]) for row in range(SHARD)]
+    write_shard(Path(scratch, "shard"), rows)
+    shards = Shards.open(Path(scratch, "library"), create=True)
+    write_shard(shards.shard("one"), rows)
+    shards.finish(["one"])
+    Outline.read(shards)
+    tracemalloc.start()
+    Outline.read(shards)
+    outline = tracemalloc.get_traced_memory()[1] / SHARD * PHOTOS
+    tracemalloc.stop()
     seen = [
         (Path(scratch, "shard"), row, pictures[row % len(files)].size, Box(*pictures[row % len(files)].objects[0][:4]))
         for row in range(SHARD)
@@ -69,3 +82,10 @@ for stage, seconds, unit, many in (
 ):
     hours = seconds * many / 3600
     common.row(stage, f"{seconds:.3g} s {unit}", f"{many:,.0f}", f"{hours:,.0f}", f"{hours / MACHINES / CORES:.1f}")
+
+print()
+common.table("Process", "GB")
+common.row("an `index` worker, one to a core", f"{indexer / 1e9:.1f}")
+common.row("a search task, at three times its vectors", f"{3 * 2 * BLOCK * dimensions * 4 / 1e9:.0f}")
+common.row("`mine` itself: paths and boxes", f"{outline / 1e9:.0f}")
+common.row("`mine` itself: two copies of the neighbours", f"{2 * OBJECTS * SPARE * NEIGHBOURS * 12 / 1e9:.0f}")

@@ -137,7 +137,7 @@ JOBS = [
     ("Shape Mask", "MP", 2.4, on("ShapeMask", "mask")),
     ("Protecting faces", "MP", 2.4, guarding),
     ("`insert`", "MP", 2.4, inserting),
-    *((name, "scenes of 1 MP", 1, partial(job, 1)) for name, job in IMAGING.items()),
+    *((name, "scene of 1 MP", 1, partial(job, 1)) for name, job in IMAGING.items()),
     ("Embed", "images", 4, lambda n: node("Embed", image=torch.rand(n, 512, 512, 3))),
     (
         "Load Scenes",
@@ -166,7 +166,7 @@ JOBS = [
         ),
     ),
     ("`train`, two steps", "rendered objects", 30, lambda n: command(*train_line(rendered(n), "NEW"))),
-    ("`evaluate`", "objects", 1, evaluating),
+    ("`evaluate`", "object", 1, evaluating),
 ]
 
 save_ball(HERE / "ball.png")

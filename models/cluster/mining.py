@@ -23,7 +23,7 @@ from ..training.files import whole_file
 from .shards import Outline, read_shard, read_vectors
 from .tasks import distributed
 
-BLOCK = 1_000_000  # objects; two blocks of the default encoder's take a task 4 GB, and 10 while it searches
+BLOCK = 1_000_000  # objects; two blocks of the default encoder's take a task 4 GB
 LEAST_BLOCKS = 4
 PAIRS_A_TASK = 2000
 

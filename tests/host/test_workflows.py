@@ -36,7 +36,12 @@ def document(path):
 @pytest.fixture(scope="module")
 def result_of(host, data, networks):
     """Runs a workflow once, with small models for the large, and gives its graph and its first picture."""
-    shutil.copytree(data / "subjects" / "duck_toy", host.input / "ducks", ignore=shutil.ignore_patterns("0[23].*"))
+    shutil.copytree(
+        data / "subjects" / "duck_toy",
+        host.input / "ducks",
+        ignore=shutil.ignore_patterns("0[23].*"),
+        dirs_exist_ok=True,
+    )
     shutil.copy(data / "portraits" / "01.jpg", host.input / "her.jpg")
     # Load Image decodes a JPEG a little differently from Pillow.
     Image.open(data / "scenes" / "000000294832.jpg").save(host.input / "example.png", icc_profile=None)

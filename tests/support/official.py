@@ -12,8 +12,9 @@ TEMPLATES = Path(str(files("comfyui_workflow_templates_json") / "templates"))
 
 def template(host, name):
     """The graph without its outputs, on small models."""
-    graph = read_workflow(TEMPLATES / f"{name}.json", host.definitions).with_small_models()
-    for key in [key for key, node in graph.items() if host.definitions[node["class_type"]]["output_node"]]:
+    definitions = {"SaveImageAdvanced": host.definitions["SaveImage"]} | host.definitions  # ComfyUI 0.18 lacks it
+    graph = read_workflow(TEMPLATES / f"{name}.json", definitions).with_small_models()
+    for key in [key for key, node in graph.items() if definitions[node["class_type"]]["output_node"]]:
         del graph[key]
     for key in graph.keys_of("LoraLoaderModelOnly"):
         if "Turbo" in graph[key]["inputs"]["lora_name"]:  # behind a switch that is off

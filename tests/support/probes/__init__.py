@@ -149,7 +149,7 @@ def ProbeProjections(model, name):
 
 @node(("CLIP_VISION",), config="*", weights="*")
 def ProbeClipVision(config, weights):
-    vision = comfy.clip_vision.ClipVisionModel(config)
+    vision = small.clip_vision(config)
     vision.load_sd(weights)
     return (vision,)
 

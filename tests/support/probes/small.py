@@ -1,6 +1,8 @@
 """ComfyUI's own architectures, small and with seeded random weights. They prove wiring, never picture quality."""
 
+import json
 import sys
+import tempfile
 from functools import cache
 from pathlib import Path
 
@@ -77,12 +79,18 @@ def redux():
     return comfy.sd.StyleModel(randomised(comfy.ldm.flux.redux.ReduxImageEncoder(32, TEXT_WIDTH), 2))
 
 
-def siglip():
+def clip_vision(config):
     import comfy.clip_vision
 
+    with tempfile.TemporaryDirectory() as folder:  # ComfyUI 0.18 takes only a file
+        Path(folder, "config.json").write_text(json.dumps(config))
+        return comfy.clip_vision.ClipVisionModel(str(Path(folder, "config.json")))
+
+
+def siglip():
     config = {"model_type": "siglip_vision_model", "num_channels": 3, "hidden_act": "gelu_pytorch_tanh"}
     config |= {"hidden_size": 32, "intermediate_size": 32, "num_attention_heads": 1, "num_hidden_layers": 2}
-    vision = comfy.clip_vision.ClipVisionModel(config | {"image_size": 56, "patch_size": 14})
+    vision = clip_vision(config | {"image_size": 56, "patch_size": 14})
     randomised(vision.model, 3)
     return vision
 
