@@ -28,6 +28,7 @@ from .progress import progress
 
 SIDE = 512  # the paper's short side; a photo is kept at up to twice this
 MIN_FACE = 32  # pixels across, in a photo of that size
+CLEAR = 0.75  # the detector's confidence; below it a face is mostly turned away, and shows no identity
 
 
 @dataclass
@@ -61,7 +62,7 @@ def plot_filters(counts: Mapping[str, int], path: Path) -> None:
 def people_examples(
     folder: Path, networks: Networks, captioner: Captioner | None, statistics: Statistics, skipped: list[str]
 ) -> Iterator[Example]:
-    """One for each face that is large enough and has a body. Those of one photo are one group."""
+    """One for each face that is large and clear enough and has a body. Those of one photo are one group."""
     files, made = _sources(folder), 0
     with progress("Making examples", len(files)) as advance, TemporaryDirectory() as scratch:
         for file in files:
@@ -91,10 +92,10 @@ def _examples_in(
     statistics.photos += 1
     statistics.faces_per_photo[len(faces)] += 1
     statistics.confidence.update(round(face.confidence, 2) for face in faces)
-    if any(face.box.width >= MIN_FACE for face in faces):
+    if usable := [face for face in faces if face.box.width >= MIN_FACE and face.confidence >= CLEAR]:
         caption = caption_of(path, image, captioner)
         for face, person in pair_up(faces, find_people(pixels, networks)).items():
-            if face.box.width >= MIN_FACE:
+            if face in usable:
                 yield Example(
                     statistics.photos, source, image, person, (face_cutout(image, face.box),), None, caption, "person"
                 )
