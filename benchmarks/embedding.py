@@ -12,6 +12,7 @@ from scenemate.models.imaging.box import Box
 from scenemate.models.imaging.pixels import size_of
 from scenemate.models.imaging.reading import read_reduced
 from scenemate.models.recurrence import Library, index_photos
+from scenemate.models.recurrence.analysing import SIDE
 from scenemate.models.vision import Networks, open_encoder
 from scenemate.models.vision.describing import Sighting, embed
 from scenemate.models.vision.weights import ENCODER
@@ -27,9 +28,9 @@ def documented(files, processor, model):
 
 def centre(file):
     """What the recipe's processor cuts out: 224 px from a picture whose short side is 256."""
-    image, _ = read_reduced(file, 448)
-    (width, height), side = size_of(image), round(min(size_of(image)) * 224 / 256)
-    return Sighting(image, Box((width - side) // 2, (height - side) // 2, side, side))
+    image, _ = read_reduced(file, SIDE)
+    (width, height), side = size_of(image), min(size_of(image)) * 224 / 256
+    return Sighting(image, Box((width - side) / 2, (height - side) / 2, side, side))
 
 
 common.table("Photo", "Recipe, ms", "Ours, ms", "Recipe ÷ ours", "Lowest cosine", "All of indexing, s")
