@@ -1,5 +1,6 @@
-"""Which files are photos, and which are their masks."""
+"""Which files are photos, which are their masks, and whether one has changed."""
 
+import os
 import re
 from collections import Counter
 from collections.abc import Sequence
@@ -38,3 +39,13 @@ def with_masks(files: Sequence[Path]) -> dict[Path, Path | None]:
             f"{min(lone)} is the mask of no photo, or a second one. Name it after its photo, or take it out."
         )
     return photos
+
+
+def photos_by_stem(folder: Path) -> dict[str, Path]:
+    """In lower case, for files that another tool saved in any format."""
+    return {path.stem.lower(): path for path in sorted(folder.glob("*")) if names_a_photo(path.name)}
+
+
+def stamp_of(status: os.stat_result) -> str:
+    """It changes when the file does. Libraries and evaluations store it."""
+    return f"{status.st_size} {status.st_mtime_ns}"

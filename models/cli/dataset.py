@@ -7,7 +7,7 @@ import typer
 
 from ..errors import InputError
 from .extras import require
-from .library import EncoderOption, Low, RayOption, mined
+from .library import EncoderOption, High, Low, RayOption, mined
 from .output import JsonOption, report
 from .people import filtered_list, people_dataset
 
@@ -25,7 +25,7 @@ def dataset(
         int, typer.Option(min=0, max=3, help="Leave out objects with fewer. 0 takes all, with none, to train removal.")
     ] = 1,
     low: Low = None,
-    high: Annotated[float | None, typer.Option(min=-1, max=1, help="The most. Default: the encoder's own.")] = None,
+    high: High = None,
     encoder: EncoderOption = None,
     held_out: Annotated[float, typer.Option(min=0, max=0.5, help="The share that is not trained on.")] = 0.02,
     export: Annotated[

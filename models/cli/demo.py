@@ -1,9 +1,6 @@
 """`scenemate demo`."""
 
-from itertools import count
-from pathlib import Path
-
-from .output import JsonOption, report
+from .output import JsonOption, report, unused_name
 
 
 def demo(as_json: JsonOption = False) -> None:
@@ -39,7 +36,6 @@ def demo(as_json: JsonOption = False) -> None:
             (after, "after"),
         ]
 
-    names = (Path("scenemate-demo.png" if number == 1 else f"scenemate-demo-{number}.png") for number in count(1))
-    output = next(name for name in names if not name.exists())
+    output = unused_name("scenemate-demo")
     write_photo(output, Photo(contact_sheet(tiles, (540, 360), 3)))
     report(as_json, {"output": str(output), "recipe": "paste"}, f"Pasted with no diffusion model. Wrote {output}")

@@ -10,7 +10,7 @@ import typer
 from ..errors import InputError
 from .library import EncoderOption
 from .numbers import numbers
-from .output import JsonOption, progress_bar, report, warn, write_picture
+from .output import JsonOption, progress_bar, report, unused_name, warn, write_picture
 from .sampling import FaceNumber, Person, References, subject_of
 
 
@@ -69,9 +69,7 @@ def calibrate(
     from ..vision.encoder import open_encoder, save_band
 
     check_exist([photos])
-    if plot is None:
-        names = (Path(f"calibration{f'-{number}' * (number > 1)}.png") for number in range(1, 10**6))
-        plot = next(name for name in names if not name.exists())
+    plot = plot or unused_name("calibration")
     used = open_encoder(encoder)
     with TemporaryDirectory() as scratch, progress_bar("Indexing") as progress:
         opened = Library.open(library or Path(scratch, "library"), used, create=True)

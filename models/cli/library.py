@@ -25,6 +25,7 @@ RayOption = Annotated[
     typer.Option(metavar="ADDRESS", help="Run on this Ray cluster, as in auto. The library is then a folder."),
 ]
 Low = Annotated[float | None, typer.Option(min=-1, max=1, help="The least similarity. Default: the encoder's own.")]
+High = Annotated[float | None, typer.Option(min=-1, max=1, help="The most. Default: the encoder's own.")]
 
 
 class Engine(str, Enum):
@@ -109,7 +110,7 @@ def mine(
     library: LibraryOption,
     top: Annotated[int, typer.Option(min=1, max=100, help="The most neighbours of each object.")] = 5,
     low: Low = None,
-    high: Annotated[float | None, typer.Option(min=-1, max=1, help="The most. Default: the encoder's own.")] = None,
+    high: High = None,
     engine: Annotated[
         Engine, typer.Option(help="auto is exact for small libraries. scann is for Linux.")
     ] = Engine.auto,

@@ -4,6 +4,7 @@ import json
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from itertools import count
 from pathlib import Path
 from typing import Annotated, Any, TextIO
 
@@ -40,6 +41,12 @@ def progress_bar(title: str) -> Iterator[Progress]:
     with progress.Progress(*columns, console=console.Console(stderr=True), transient=True) as bar:
         task = bar.add_task(title)
         yield lambda done, total: bar.update(task, completed=done, total=total)
+
+
+def unused_name(stem: str) -> Path:
+    """For a picture in the current folder, numbered if need be."""
+    names = (Path(f"{stem}.png" if number == 1 else f"{stem}-{number}.png") for number in count(1))
+    return next(name for name in names if not name.exists())
 
 
 def write_picture(path: Path, pixels: Any) -> None:

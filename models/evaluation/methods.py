@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import InputError
+from ..files import stamp_of
 from ..generation.plan import Request
 from ..generation.recipes import plan_generation
 from ..imaging.masks import read_mask
@@ -70,7 +71,7 @@ def our_model(model: str, base: str | None, evaluation: Evaluation, subjects: Su
         if path.name.startswith("step-")
         else path.name.removesuffix(".safetensors")
     )
-    return Method(name, {"model": stamp_of(path) if path.is_file() else model, "base": base}, make)
+    return Method(name, {"model": stamp_of(path.stat()) if path.is_file() else model, "base": base}, make)
 
 
 def finished_results(folder: Path) -> Method:
@@ -106,7 +107,3 @@ def run(method: Method, evaluation: Evaluation, seed: int) -> None:
             own = int.from_bytes(hashlib.sha256(f"{seed} {sample.name}".encode()).digest()[:4], "big")
             write_photo(folder / f"{sample.name}.png", method.make(sample, own))
             advance()
-
-
-def stamp_of(file: Path) -> str:
-    return f"{file.stat().st_size} {file.stat().st_mtime_ns}"

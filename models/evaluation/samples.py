@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import InputError
-from ..files import names_a_photo
+from ..files import photos_by_stem
 from ..imaging.box import Box
 from ..training.files import read_text, write_text
 
@@ -66,7 +66,7 @@ class Evaluation:
         """By sample. Another tool's stay where they are."""
         own = self.folder / "results" / method
         folder = Path(read_document(own / "method.json").get("folder", own))
-        files = {path.stem.lower(): path for path in sorted(folder.glob("*")) if names_a_photo(path.name)}
+        files = photos_by_stem(folder)
         return {one.name: files[one.name.lower()] for one in self.samples if one.name.lower() in files}
 
 

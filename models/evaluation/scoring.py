@@ -8,10 +8,10 @@ import numpy as np
 import torch
 
 from ..errors import InputError
+from ..files import stamp_of
 from ..training.files import make_folder
 from ..training.progress import progress
 from . import formulas
-from .methods import stamp_of
 from .metrics import FID, METRICS, Result, Scorer
 from .samples import Evaluation, Sample, read_document, write_document
 
@@ -60,7 +60,7 @@ def _scores(scorer: Scorer, method: str, models: dict[str, str]) -> Scores:
     with progress(f"Scoring {method}", len(files)) as advance:
         for sample in (one for one in evaluation.samples if one.name in files):
             result, record = Result(scorer, sample, files[sample.name]), folder / f"{sample.name}.json"
-            earlier, stamp = read_document(record) if record.exists() else {}, stamp_of(result.file)
+            earlier, stamp = read_document(record) if record.exists() else {}, stamp_of(result.file.stat())
             known = earlier["scores"] if earlier.get("result") == stamp else {}
             if wanted := [name for name, model in models.items() if known.get(name, [None])[0] != model]:
                 known |= {name: [models[name], _finite(METRICS[name].measure(result), name, result)] for name in wanted}

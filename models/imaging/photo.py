@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from PIL import Image, ImageCms
 
-from .pixels import split_alpha, to_float
+from .pixels import split_alpha, to_bytes, to_float
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,7 +19,7 @@ class Photo:
     @staticmethod
     def of(image: np.ndarray) -> "Photo":
         """Floats in sRGB, or a mask, at 8 bits."""
-        return Photo(np.atleast_3d(np.rint(image.clip(0, 1) * 255).astype(np.uint8)))
+        return Photo(np.atleast_3d(to_bytes(image)))
 
     @property
     def is_grey(self) -> bool:

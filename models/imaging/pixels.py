@@ -24,6 +24,11 @@ def to_float(image: np.ndarray) -> np.ndarray:
     return np.divide(image, np.iinfo(image.dtype).max, dtype=np.float32)
 
 
+def to_bytes(image: np.ndarray) -> np.ndarray:
+    """Floats in 0..1 as uint8."""
+    return np.rint(image.clip(0, 1) * 255).astype(np.uint8)
+
+
 def split_alpha(image: np.ndarray) -> tuple[np.ndarray, np.ndarray | None]:
     """Grey, grey with alpha, RGB or RGBA as RGB and its alpha, if any."""
     channels = image.shape[2]
@@ -37,7 +42,7 @@ def for_networks(image: np.ndarray, side: int) -> np.ndarray:
     colour, alpha = split_alpha(resize(np.ascontiguousarray(image), capped(size_of(image), longest)))
     if alpha is not None:
         colour = 1 - (1 - to_float(colour)) * to_float(alpha)[..., None]
-    return colour if colour.dtype == np.uint8 else np.rint(to_float(colour).clip(0, 1) * 255).astype(np.uint8)
+    return colour if colour.dtype == np.uint8 else to_bytes(to_float(colour))
 
 
 def grey(image: np.ndarray) -> np.ndarray:

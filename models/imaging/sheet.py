@@ -5,6 +5,8 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
+from .pixels import to_bytes
+
 PAPER, INK = (38, 38, 42), (235, 235, 235)
 GAP, CAPTION = 8, 26
 
@@ -21,7 +23,7 @@ def contact_sheet(
     pen.text((GAP, head // 2), title, INK, font, anchor="lm")
     for index, (pixels, caption) in enumerate(tiles):
         left, top = GAP + index % columns * step[0], head + index // columns * step[1]
-        tile = Image.fromarray(np.rint(pixels.clip(0, 1) * 255).astype(np.uint8)).convert("RGBA")
+        tile = Image.fromarray(to_bytes(pixels)).convert("RGBA")
         scale = min(cell[0] / tile.width, cell[1] / tile.height)
         tile = tile.resize(
             (max(round(tile.width * scale), 1), max(round(tile.height * scale), 1)), Image.Resampling.LANCZOS

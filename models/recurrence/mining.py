@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Protocol
 
 import numpy as np
@@ -100,13 +100,8 @@ def collapse_copies(catalogue: Catalogue, searcher: Searcher) -> np.ndarray:
     Copies crowd each other's lists, so the search is repeated on what is left until it finds no more.
     """
     parents = {picture: picture for picture in catalogue.photos}
+    original = partial(root_of, parents)
     judged: set[Pair] = set()
-
-    def original(picture: int) -> int:
-        while parents[picture] != picture:
-            parents[picture] = parents[parents[picture]]
-            picture = parents[picture]
-        return picture
 
     def rank(picture: int) -> tuple[int, int, str]:
         path, width, height = catalogue.photos[picture]
@@ -126,6 +121,14 @@ def collapse_copies(catalogue: Catalogue, searcher: Searcher) -> np.ndarray:
         before, originals = originals, np.array([original(picture) for picture in pictures])
         if (before == originals).all():
             return originals
+
+
+def root_of(parents: dict[int, int] | list[int], number: int) -> int:
+    """The end of its chain of parents, which is shortened on the way."""
+    while parents[number] != number:
+        parents[number] = parents[parents[number]]
+        number = parents[number]
+    return number
 
 
 def search_among(

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from ..errors import InputError
-from ..files import names_a_photo
+from ..files import names_a_photo, stamp_of
 from ..progress import Progress
 from .library import File, Stored
 
@@ -46,7 +46,7 @@ def scan(roots: Sequence[Path], check_link: Callable[[Path], object], progress: 
         if Path(root).is_dir():
             waiting.append((root, root, Path(root).stat().st_dev))
         else:
-            found.files[root] = File(root, _stamp(Path(root).stat()), str(Path(root).parent))
+            found.files[root] = File(root, stamp_of(Path(root).stat()), str(Path(root).parent))
     while waiting:
         folder, drive, device = waiting.pop()
         progress(0, len(found.files) + 1)
@@ -66,7 +66,7 @@ def scan(roots: Sequence[Path], check_link: Callable[[Path], object], progress: 
                     if entry.is_symlink():
                         check_link(Path(entry.path))
                     if stat.S_ISREG(entry.stat().st_mode):
-                        found.files[entry.path] = File(entry.path, _stamp(entry.stat()), drive)
+                        found.files[entry.path] = File(entry.path, stamp_of(entry.stat()), drive)
                         found.drives.add(drive)
                 elif entry.name[0] != "." and entry.name not in HOUSEKEEPING and entry.is_dir():
                     if not _is_link(entry):
@@ -94,7 +94,3 @@ def _is_link(entry: os.DirEntry[str]) -> bool:
     return entry.is_symlink() or bool(
         getattr(entry.stat(follow_symlinks=False), "st_file_attributes", 0) & REPARSE_POINT
     )
-
-
-def _stamp(status: os.stat_result) -> str:
-    return f"{status.st_size} {status.st_mtime_ns}"

@@ -5,7 +5,6 @@ from dataclasses import asdict, dataclass, replace
 from functools import partial
 from typing import Any
 
-import numpy as np
 import torch
 import transformers
 from diffusers.models.attention import BasicTransformerBlock
@@ -16,6 +15,7 @@ from ..generation import proof
 from ..generation.addme import PORTRAIT_LAYERS, AddMe, Sizes
 from ..generation.card import PROOF, Card
 from ..generation.presets import trained_preset
+from ..imaging.pixels import to_bytes
 from ..vision.backbones import CLIP, normalised
 from .bases import Base
 from .network import Condition, Predictor
@@ -59,7 +59,7 @@ class AddMeNetwork(ObjectMate):
         if self.face_encoder is None:
             return proof.encode_face(images).to(self.base.device)
         # In 8 bits, as ComfyUI gives it.
-        pixels = normalised(np.rint(images.numpy().clip(0, 1) * 255).astype(np.uint8), CLIP, self.base.device)
+        pixels = normalised(to_bytes(images.numpy()), CLIP, self.base.device)
         return (
             self.face_encoder(pixels.to(self.face_encoder.dtype), output_hidden_states=True).hidden_states[-2].float()
         )

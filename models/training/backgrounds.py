@@ -9,11 +9,11 @@ from pathlib import Path
 import numpy as np
 
 from ..errors import InputError
-from ..files import names_a_photo
+from ..files import photos_by_stem
 from ..imaging.box import Box, Size
 from ..imaging.opencv import cv2
 from ..imaging.photo import Photo
-from ..imaging.pixels import blur, capped, resize, size_of, to_float
+from ..imaging.pixels import blur, capped, resize, size_of, to_bytes, to_float
 from ..imaging.reading import read_photo
 from ..imaging.tensors import check_aspect
 from ..imaging.writing import write_photo
@@ -79,7 +79,7 @@ def backgrounds_from(source: str, base: str | None = None) -> Backgrounds:
         return NAMED[source]()
     path = Path(source)
     if path.is_dir():
-        photos, label = _photos_in(path), f"the folder {path.resolve().name}"
+        photos, label = photos_by_stem(path), f"the folder {path.resolve().name}"
         return Backgrounds(label, lambda one: _given(one, photos, one.name, path), given=True)
     if path.is_file():
         return Backgrounds(f"the removal model {path.name}", _removed(source, base))
@@ -91,7 +91,7 @@ def export_targets(folder: Path, targets: Iterable[Target]) -> int:
     count = 0
     with new_folder(folder) as unfinished:
         for target in targets:
-            pictures = {"images": np.rint(target.image * 255).astype(np.uint8), "masks": _mask(target)[..., None]}
+            pictures = {"images": to_bytes(target.image), "masks": _mask(target)[..., None]}
             for kind, pixels in pictures.items():
                 (unfinished / kind).mkdir(exist_ok=True)
                 write_photo(unfinished / kind / f"{target.name}.png", Photo(pixels))
@@ -100,7 +100,7 @@ def export_targets(folder: Path, targets: Iterable[Target]) -> int:
 
 
 def _paired() -> Callable[[Target], np.ndarray]:
-    photos_in = cache(_photos_in)
+    photos_in = cache(photos_by_stem)
 
     def twin(target: Target) -> np.ndarray:
         for parent in target.path.parents:
@@ -110,10 +110,6 @@ def _paired() -> Callable[[Target], np.ndarray]:
         raise InputError(f"{target.path} is in no folder named '{WITH}', beside one named '{WITHOUT}'.")
 
     return twin
-
-
-def _photos_in(folder: Path) -> dict[str, Path]:
-    return {path.stem.lower(): path for path in sorted(folder.glob("*")) if names_a_photo(path.name)}
 
 
 def _given(target: Target, photos: dict[str, Path], name: str, folder: Path) -> np.ndarray:

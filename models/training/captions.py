@@ -8,6 +8,7 @@ import torch
 from PIL import Image
 
 from ..errors import InputError
+from ..imaging.pixels import to_bytes
 from ..vision.hardware import default_device
 from .files import read_text
 
@@ -39,7 +40,7 @@ def load_captioner(name: str) -> Captioner:
 
     @torch.no_grad()
     def describe(image: np.ndarray) -> str:
-        given = processor(images=Image.fromarray(np.rint(image * 255).astype(np.uint8)), return_tensors="pt")
+        given = processor(images=Image.fromarray(to_bytes(image)), return_tensors="pt")
         tokens = model.generate(**given.to(model.device, model.dtype), max_new_tokens=MAX_TOKENS, do_sample=False)
         return processor.decode(tokens[0], skip_special_tokens=True).strip()
 

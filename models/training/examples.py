@@ -18,7 +18,7 @@ from PIL import Image
 from ..errors import InputError
 from ..imaging.box import Box
 from ..imaging.photo import Photo
-from ..imaging.pixels import size_of, to_float
+from ..imaging.pixels import size_of, to_bytes, to_float
 from ..imaging.sheet import contact_sheet
 from ..imaging.writing import OPTIONS, write_photo
 from ..vision.subject import Subject, View
@@ -224,7 +224,7 @@ def _example(row: dict[str, Any]) -> Example:
 
 def packed(image: np.ndarray, kind: str) -> bytes:
     file = BytesIO()
-    Image.fromarray(np.rint(image.clip(0, 1) * 255).astype(np.uint8)).save(file, kind, **OPTIONS[kind])
+    Image.fromarray(to_bytes(image)).save(file, kind, **OPTIONS[kind])
     return file.getvalue()
 
 

@@ -14,7 +14,7 @@ from ..generation.references import MAX_VIEWS
 from ..imaging.box import Box
 from ..imaging.pixels import capped, resize, size_of
 from ..imaging.reading import read_photo
-from ..recurrence.mining import Recurrences
+from ..recurrence.mining import Recurrences, root_of
 from ..vision import Networks, Reference, make_subject
 from .backgrounds import Backgrounds, Target
 from .captions import Captioner, caption_of, load_captioner
@@ -67,17 +67,10 @@ def recurring_objects(found: Recurrences, least: int) -> list[Recurring]:
 def _groups(count: int, links: Iterable[tuple[int, int]]) -> list[int]:
     """For each of `count` things, the lowest number that a chain of links leads to."""
     parents = list(range(count))
-
-    def root(number: int) -> int:
-        while parents[number] != number:
-            parents[number] = parents[parents[number]]
-            number = parents[number]
-        return number
-
     for link in links:
-        low, high = sorted(map(root, link))
+        low, high = sorted(root_of(parents, end) for end in link)
         parents[high] = low
-    return [root(number) for number in range(count)]
+    return [root_of(parents, number) for number in range(count)]
 
 
 def cutter(networks: Networks) -> Cutter:
