@@ -6,12 +6,13 @@ import common
 import numpy as np
 from huggingface_hub import snapshot_download
 
+from scenemate.models.arrays import size_of
 from scenemate.models.imaging.box import Box
-from scenemate.models.imaging.pixels import size_of
-from scenemate.models.imaging.reading import read_reduced
+from scenemate.models.io.reading import read_reduced
+from scenemate.models.networks import Networks
 from scenemate.models.recurrence import Catalogue, Library, index_photos
-from scenemate.models.vision import Networks, open_encoder
-from scenemate.models.vision.describing import Sighting, embed
+from scenemate.models.vision import open_encoder
+from scenemate.models.vision.embedding.descriptors import Sighting, embed
 from support.comfyui import CACHE
 
 ENCODERS = {

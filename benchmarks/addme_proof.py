@@ -3,13 +3,13 @@
 import common
 import numpy as np
 
-from scenemate.models.training.inserting import Job, inserted
-from scenemate.models.training.loading import load_network
-from scenemate.models.training.stage import GROUNDS
-from scenemate.models.vision import Networks
+from scenemate.models.inference.checkpoints import load_model
+from scenemate.models.inference.jobs import Job, inserted
+from scenemate.models.networks import Networks
+from scenemate.models.proof.stage import GROUNDS
 from support.sittings import ADAPTER, sitting
 
-network, networks = load_network(str(ADAPTER)), Networks()
+network, networks = load_model(str(ADAPTER)), Networks()
 common.table("", "Head right of 10", "Clothes right of 5")
 for name, guidance in (("with the face and the prompt", None), ("with both dropped", 0)):
     outcomes = []

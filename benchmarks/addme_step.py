@@ -6,15 +6,15 @@ import common
 import torch
 from full_size import DEVICE, UNETS, filled, full_size, random, seconds
 
-from scenemate.models.generation.addme import AddMe, Sizes
+from scenemate.models.generation.addme_network import AddMe, Sizes
 from scenemate.models.generation.card import PROOF, Card
-from scenemate.models.training.addme import addme_network
+from scenemate.models.inference.addme_model import with_adapter
 
 STEPS = 3
 
 torch.set_grad_enabled(False)
 unet, face = full_size(UNETS["sd15"]), random(1, 257, 1280)
-addme_network(
+with_adapter(
     SimpleNamespace(denoiser=unet, family=PROOF),
     Card("addme", "SD1.5", "", 512, adapter={"sizes": {}, "face_encoder": ""}),
 )

@@ -17,8 +17,8 @@ from full_size import DEVICE, DTYPE, UNETS, full_size, random, seconds
 
 from scenemate.models.generation.card import Card
 from scenemate.models.generation.presets import TRAINED_STEPS, trained_preset
-from scenemate.models.training.network import Condition
-from scenemate.models.training.objectmate import ObjectMate, ReferenceAttention
+from scenemate.models.inference.diffusion_model import Condition
+from scenemate.models.inference.objectmate_model import ObjectMateModel, ReferenceAttention
 
 
 @torch.no_grad()
@@ -33,7 +33,7 @@ def measured(name, cell, steps):
     card = Card("insertion", name, "", cell, size_conditioning=cell if name == "sdxl" else None)
     given, totals = ([random(4, side, side)], torch.tensor([500.0], device=DEVICE)), {}
     for form in ("cached", "grid"):
-        network = ObjectMate(SimpleNamespace(denoiser=unet), replace(card, form=form), trained_preset(card))
+        network = ObjectMateModel(SimpleNamespace(denoiser=unet), replace(card, form=form), trained_preset(card))
         once, predict = seconds(lambda network=network: network.predictor([condition]))
         timed = [seconds(lambda predict=predict: predict(*given)[0]) for _ in range(steps)]
         assert timed[-1][1].isfinite().all()

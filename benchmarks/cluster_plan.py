@@ -9,18 +9,18 @@ import common
 import psutil
 import torch
 
-from scenemate.models.cluster.indexing import SHARD
-from scenemate.models.cluster.mining import BLOCK, _copies_among
-from scenemate.models.cluster.shards import Outline, Shards, write_shard
+from scenemate.models.cluster.sharded_indexing import SHARD
+from scenemate.models.cluster.sharded_mining import BLOCK, _copies_among
+from scenemate.models.cluster.shards import Contents, Shards, write_shard
+from scenemate.models.datasets.backgrounds import backgrounds_from
+from scenemate.models.datasets.from_library import Recurring, cutter, mined_examples
 from scenemate.models.imaging.box import Box
+from scenemate.models.networks import Networks
 from scenemate.models.recurrence import band_neighbours
-from scenemate.models.recurrence.analysing import analyse
-from scenemate.models.recurrence.library import File
 from scenemate.models.recurrence.mining import NEIGHBOURS, SPARE, SUSPECTS
-from scenemate.models.training.backgrounds import backgrounds_from
-from scenemate.models.training.mined import Recurring, cutter, mined_examples
-from scenemate.models.vision import Networks
-from scenemate.models.vision.encoder import DEFAULT
+from scenemate.models.recurrence.store.analysing import analyse
+from scenemate.models.recurrence.store.library import File
+from scenemate.models.vision.embedding.encoder import DEFAULT
 from support.vectors import embeddings
 
 PHOTOS, OBJECTS, WITH_ONE, WITH_THREE = 47_992_480, 55_232_441, 0.18, 0.082  # the paper's
@@ -46,10 +46,10 @@ with TemporaryDirectory() as scratch:
     shards = Shards.open(Path(scratch, "library"), create=True)
     write_shard(shards.shard("one"), rows)
     shards.finish(["one"])
-    Outline.read(shards)
+    Contents.read(shards)
     tracemalloc.start()
-    Outline.read(shards)
-    outline = tracemalloc.get_traced_memory()[1] / SHARD * PHOTOS
+    Contents.read(shards)
+    contents = tracemalloc.get_traced_memory()[1] / SHARD * PHOTOS
     tracemalloc.stop()
     seen = [
         (Path(scratch, "shard"), row, pictures[row % len(files)].size, Box(*pictures[row % len(files)].objects[0][:4]))
@@ -87,5 +87,5 @@ print()
 common.table("Process", "GB")
 common.row("an `index` worker, one to a core", f"{indexer / 1e9:.1f}")
 common.row("a search task, at three times its vectors", f"{3 * 2 * BLOCK * dimensions * 4 / 1e9:.0f}")
-common.row("`mine` itself: paths and boxes", f"{outline / 1e9:.0f}")
+common.row("`mine` itself: paths and boxes", f"{contents / 1e9:.0f}")
 common.row("`mine` itself: two copies of the neighbours", f"{2 * OBJECTS * SPARE * NEIGHBOURS * 12 / 1e9:.0f}")

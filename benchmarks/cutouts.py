@@ -6,8 +6,9 @@ import common
 import numpy as np
 from PIL import Image
 
-from scenemate.models.imaging.sheet import contact_sheet
-from scenemate.models.vision import Networks, Reference, make_subject, read_references
+from scenemate.models.imaging.contact_sheet import contact_sheet
+from scenemate.models.networks import Networks
+from scenemate.models.vision import Reference, make_subject, read_references
 from support.comfyui import CACHE
 from support.photos import coco_objects, iou
 

@@ -8,14 +8,15 @@ import torch
 from PIL import Image
 from transformers import AutoImageProcessor, AutoModel
 
+from scenemate.models.arrays import size_of
 from scenemate.models.imaging.box import Box
-from scenemate.models.imaging.pixels import size_of
-from scenemate.models.imaging.reading import read_reduced
+from scenemate.models.io.reading import read_reduced
+from scenemate.models.networks import Networks
+from scenemate.models.networks.weights import ENCODER
 from scenemate.models.recurrence import Library, index_photos
-from scenemate.models.recurrence.analysing import SIDE
-from scenemate.models.vision import Networks, open_encoder
-from scenemate.models.vision.describing import Sighting, embed
-from scenemate.models.vision.weights import ENCODER
+from scenemate.models.recurrence.store.analysing import SIDE
+from scenemate.models.vision import open_encoder
+from scenemate.models.vision.embedding.descriptors import Sighting, embed
 
 COUNT = 24
 

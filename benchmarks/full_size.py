@@ -5,7 +5,7 @@ import time
 import torch
 from diffusers import UNet2DConditionModel
 
-from scenemate.models.vision.hardware import default_device, fast_dtype
+from scenemate.models.networks.devices import default_device, fast_dtype
 
 UNETS = {
     "sd15": {"cross_attention_dim": 768},  # the rest are diffusers' defaults

@@ -12,7 +12,7 @@ from PIL import Image
 
 from scenemate.models.imaging.copies import Thumbnail
 from scenemate.models.recurrence import Catalogue, Library, Query, find, index_photos, mine
-from scenemate.models.recurrence.library import File, Picture
+from scenemate.models.recurrence.store.library import File, Picture
 from support.photos import backdrop
 from support.vectors import embeddings
 

@@ -9,8 +9,8 @@ import numpy as np
 from scenemate.models.generation.plan import Request
 from scenemate.models.generation.recipes import plan_insertion
 from scenemate.models.imaging import crop_window, stitch
-from scenemate.models.training.loading import load_network
-from scenemate.models.training.network import sample
+from scenemate.models.inference.checkpoints import load_model
+from scenemate.models.inference.sampler import sample
 from support.proof import WEIGHTS, trial
 
 parser = argparse.ArgumentParser(description=__doc__)
@@ -32,7 +32,7 @@ common.table(
     "Form", "References", "γI", "Right of 10", "Error in the box", "Box IoU", "Shade in the shadow", "Opposite it"
 )
 for path in options.checkpoints:
-    network = load_network(str(path))
+    network = load_model(str(path))
     for views, guidance in ((0, 1), (1, 1), (1, 2), (3, 1), (3, 2)):
         results = [measured(network, number, views, guidance) for number in range(options.objects)]
         right, error, overlap, shadow, opposite = np.nanmean(results, axis=0)

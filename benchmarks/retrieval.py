@@ -5,11 +5,12 @@ import csv
 import common
 import numpy as np
 
-from scenemate.models.imaging.reading import read_reduced
+from scenemate.models.io.reading import read_reduced
+from scenemate.models.networks import Networks
 from scenemate.models.recurrence import Catalogue, Library, index_photos, mine
 from scenemate.models.recurrence.calibration import calibrate
-from scenemate.models.recurrence.identity import SIDE, Judge
-from scenemate.models.vision import Networks, make_subject, read_references
+from scenemate.models.recurrence.identity_score import SIDE, Judge
+from scenemate.models.vision import make_subject, read_references
 from support import retrieval
 from support.comfyui import CACHE
 

@@ -17,11 +17,12 @@ from scenemate.models.generation.presets import PRESETS
 from scenemate.models.generation.recipes import plan_insertion
 from scenemate.models.imaging.box import Box
 from scenemate.models.imaging.masks import box_mask
-from scenemate.models.imaging.photo import Photo
-from scenemate.models.imaging.writing import write_photo
+from scenemate.models.io.photo import Photo
+from scenemate.models.io.writing import write_photo
+from scenemate.models.networks import Networks
+from scenemate.models.networks.weights import default_folders
 from scenemate.models.recurrence import Catalogue
-from scenemate.models.vision import Networks, make_person, read_references
-from scenemate.models.vision.weights import default_folders
+from scenemate.models.vision import make_person, read_references
 from support import labels
 from support.cli import succeeds
 from support.cluster import twin_libraries
@@ -35,7 +36,7 @@ import_comfyui()
 import folder_paths  # noqa: E402
 
 from scenemate import nodes  # noqa: E402
-from scenemate.nodes.bystanders import guarded  # noqa: E402
+from scenemate.nodes.host.bystander_inputs import guarded  # noqa: E402
 
 DATA, scratch, names = common.photos(), TemporaryDirectory(), count()
 HERE, PHOTOS = Path(scratch.name), sorted(common.photos().glob("subjects/*/*.jpg"))

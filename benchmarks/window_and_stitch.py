@@ -17,7 +17,7 @@ from support.comfyui import import_comfyui
 from support.photos import load
 
 import_comfyui()
-from scenemate.nodes.window import CropWindow, Stitch  # noqa: E402
+from scenemate.nodes.window_nodes import CropWindow, Stitch  # noqa: E402
 
 CASES = [((1224, 816), 200), ((6000, 4000), 800), ((6000, 4000), 2400), ((12000, 8000), 1600)]  # scene, placement
 PEER = os.environ.get("SCENEMATE_PEER")

@@ -5,13 +5,13 @@ from importlib import import_module
 from typing import Any
 
 
-def exports(package: str, **modules: str) -> Callable[[str], Any]:
+def exports(package: str, modules: dict[str, str]) -> Callable[[str], Any]:
     """The `__getattr__` of `package`, from the names that each of its modules gives, with spaces between them."""
     homes = {name: module for module, names in modules.items() for name in names.split()}
 
     def attribute(name: str) -> Any:
         if name not in homes:
             raise AttributeError(f"module {package!r} has no attribute {name!r}")
-        return getattr(import_module(f".{homes[name]}", package), name)
+        return getattr(import_module(homes[name], package), name)
 
     return attribute

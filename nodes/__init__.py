@@ -2,21 +2,21 @@
 
 from comfy_api.latest import ComfyExtension, io
 
-from .addme import ApplyAddMe
-from .chains import Generate, Insert, Remove
+from .all_in_one import Generate, Insert, Remove
+from .apply_addme import ApplyAddMe
 from .conditioning import InsertionConditioning, RemovalConditioning, SubjectConditioning
-from .encoder import Embed, LoadEncoder
+from .dual_guider import DualGuider
 from .finishing import RestoreDetail, SplitLayers
-from .folders import register_folders
-from .guider import DualGuider
-from .identity import IdentityScore, PickBest
-from .library import FindRecurrences, PhotoLibrary
-from .masks import BoxMask, ShapeMask
-from .objectmate import LoadObjectMate
-from .routes import add_routes
-from .scenes import LoadScenes
-from .subject import LoadReferences, PreviewSubject, SubjectFromImages
-from .window import CropToWindow, CropWindow, Paste, Stitch
+from .host.folders import register_folders
+from .host.routes import add_routes
+from .identity_nodes import IdentityScore, PickBest
+from .load_encoder import Embed, LoadEncoder
+from .load_objectmate import LoadObjectMate
+from .load_scenes import LoadScenes
+from .photo_library import FindRecurrences, PhotoLibrary
+from .placement_masks import BoxMask, ShapeMask
+from .subject_nodes import LoadReferences, PreviewSubject, SubjectFromImages
+from .window_nodes import CropToWindow, CropWindow, Paste, Stitch
 
 NODES = [
     Insert,

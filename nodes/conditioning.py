@@ -6,15 +6,17 @@ from comfy_api.latest import io
 
 from ..models.generation.plan import Plan, Request
 from ..models.generation.presets import AUTO, Preset
-from ..models.generation.recipes import plan_generation, plan_insertion, plan_removal
+from ..models.generation.recipes import plan_generation, plan_removal
 from ..models.imaging.window import Window
+from ..models.inference.steps import planned
 from ..models.vision import Subject
-from . import sockets
-from .bystanders import IN_FRONT, bystander_inputs, guarded
-from .encoding import encode
-from .feedback import shown
-from .identify import preset_for
-from .text import Models
+from .host import sockets
+from .host.bystander_inputs import IN_FRONT, bystander_inputs, company_of
+from .host.feedback import shown
+from .host.hosted_networks import networks
+from .sampling.model_preset import preset_for
+from .sampling.plan_encoding import encode
+from .sampling.text_encoding import Models
 
 
 def conditioning_outputs(window: bool) -> list[io.Output]:
@@ -36,11 +38,10 @@ def conditioned(
     steps: int,
     variants: int,
     window: Window | None = None,
-    notes: tuple[str, ...] = (),
 ) -> io.NodeOutput:
     windows = [plan.window or window] if window else []
     views = f"; views {', '.join(plan.views)}" if plan.views else ""
-    ui = shown([f"{preset.name}, {steps or preset.steps} steps{views}"], notes + plan.notes)
+    ui = shown([f"{preset.name}, {steps or preset.steps} steps{views}"], plan.notes)
     return io.NodeOutput(*encode(plan, preset, models, steps, variants), *windows, ui=ui)
 
 
@@ -83,10 +84,11 @@ class InsertionConditioning(io.ComfyNode):
         **request: Any,
     ) -> io.NodeOutput:
         chosen = preset_for(model, preset, cls.hidden)
-        window, notes = guarded(window, subject, stand, faces)
-        plan = plan_insertion(chosen, subject, window, Request(**request))
+        plan = planned(
+            chosen, window, subject, company_of(stand, faces), Request(**request), networks(stand == "behind")
+        )
         models = Models(model, clip, vae, style_model, clip_vision)
-        return conditioned(plan, chosen, models, steps, variants, window, notes)
+        return conditioned(plan, chosen, models, steps, variants, window)
 
 
 class SubjectConditioning(io.ComfyNode):

@@ -4,16 +4,16 @@ import numpy as np
 import torch
 from comfy_api.latest import io
 
+from ..models.arrays import size_of
 from ..models.errors import InputError
 from ..models.imaging.box import Box
-from ..models.imaging.pixels import size_of
 from ..models.imaging.regions import find_regions
-from ..models.imaging.retouching import split_layers
+from ..models.imaging.split_layers import split_layers
 from ..models.imaging.tensors import image_batch, is_placeholder, mask_batch
 from ..models.vision import Subject
-from ..models.vision.detail import restore_in_place
-from . import sockets
-from .feedback import progress_bar, shown
+from ..models.vision.restore.detail import restore_in_place
+from .host import sockets
+from .host.feedback import node_progress, shown
 
 
 class RestoreDetail(io.ComfyNode):
@@ -42,7 +42,7 @@ class RestoreDetail(io.ComfyNode):
         images, masks = image_batch(image, "image").copy(), None if mask is None else mask_batch(mask, "mask")
         if masks is not None and len(images) % len(masks):
             raise InputError(f"There are {len(masks)} masks for {len(images)} images, which is no multiple.")
-        weights, progress, report = np.zeros(images.shape[:3], np.float32), progress_bar(), []
+        weights, progress, report = np.zeros(images.shape[:3], np.float32), node_progress(), []
         for index, one in enumerate(images):
             own, size = None if masks is None else masks[index % len(masks)], size_of(one)
             if own is None or is_placeholder(own):

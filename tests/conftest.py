@@ -8,8 +8,8 @@ import torch
 from hypothesis import settings
 from playwright.sync_api import sync_playwright
 
-from scenemate.models.vision import Networks
-from scenemate.models.vision.weights import DETECTOR, ENCODER, OUTLINER, default_folders, find_weights
+from scenemate.models.networks import Networks
+from scenemate.models.networks.weights import DETECTOR, ENCODER, OUTLINER, default_folders, find_weights
 from support.comfyui import PYTHON, comfyui_folder
 from support.server import serve
 

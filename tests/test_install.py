@@ -8,7 +8,7 @@ import sys
 import pytest
 
 from scenemate.models.errors import InputError
-from scenemate.models.vision.weights import ENCODER, find_face_model, find_weights
+from scenemate.models.networks.weights import ENCODER, find_face_model, find_weights
 from support.comfyui import ROOT
 
 

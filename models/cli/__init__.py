@@ -5,14 +5,18 @@ import sys
 import typer
 
 from ..errors import InputError
-from .dataset import dataset
-from .demo import demo
-from .evaluate import evaluate, study
-from .generate import generate
-from .identity import calibrate, score
-from .insert import insert
-from .library import find, index, mine
-from .train import train
+from .commands.calibrate import calibrate
+from .commands.dataset import dataset
+from .commands.demo import demo
+from .commands.evaluate import evaluate
+from .commands.find import find
+from .commands.generate import generate
+from .commands.index import index
+from .commands.insert import insert
+from .commands.mine import mine
+from .commands.score import score
+from .commands.study import study
+from .commands.train import train
 
 app = typer.Typer(help="Put the subject of a few photos into a scene.", add_completion=False)
 app.command()(insert)

@@ -5,7 +5,7 @@ from importlib.util import find_spec
 
 from ..errors import InputError
 
-TRAIN = "diffusers", "peft", "accelerate", "pyarrow", "matplotlib", "pydantic", "tomlkit"
+TRAIN = "diffusers", "peft", "accelerate", "pyarrow", "pydantic", "tomlkit"
 EXTRAS = {"train": TRAIN, "evaluate": (*TRAIN, "torchmetrics", "requests"), "ray": (*TRAIN, "ray")}
 
 

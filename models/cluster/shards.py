@@ -1,9 +1,9 @@
 """A library as a folder of Parquet shards, which every machine of the cluster sees under the same path."""
 
-import json
 import os
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -11,12 +11,13 @@ import pyarrow.parquet as pq
 import torch
 
 from ..errors import InputError
-from ..recurrence.catalogue import Catalogue
-from ..recurrence.library import File, Picture, empty_error, recorded_encoder
-from ..training.files import check_unused, make_folder, read_text, whole_file, write_text
-from ..vision.encoder import DEFAULT, Encoder
+from ..io.atomic import check_unused, make_folder, whole_file
+from ..io.documents import Format
+from ..recurrence.store.catalogue import Catalogue
+from ..recurrence.store.library import File, Picture, empty_error, recorded_encoder
+from ..vision.embedding.encoder import DEFAULT, Encoder
 
-FORMAT = 1
+FORMAT = Format("a library of shards", 1, "Index into a new folder.", key="format")
 ABOUT = "library.json"
 ROW_GROUP = 16  # photos; the check for copies reads one thumbnail at a time
 BOX = "x", "y", "width", "height"
@@ -48,33 +49,33 @@ class Shards:
             check_unused(folder, "With --ray, a library is a folder of its own.")
             make_folder(folder)
             own = encoder or DEFAULT
-            about = {
+            about: dict[str, Any] = {
                 "encoder": own.name,
                 "fingerprint": own.fingerprint,
                 "source": str(own.source) if isinstance(own.source, Path) else "",
             }
-            write_text(folder / ABOUT, json.dumps({"format": FORMAT, **about, "shards": []}))
-        about = _about(folder)
+            FORMAT.write(folder / ABOUT, about | {"shards": []})
+        about = FORMAT.read(folder / ABOUT)
         return Shards(
             folder.resolve(), recorded_encoder(folder, about["encoder"], about["fingerprint"], about["source"], encoder)
         )
 
     def listed(self) -> list[Path]:
         """The shards of the last run that finished."""
-        return [self.shard(name) for name in _about(self.file)["shards"]]
+        return [self.shard(name) for name in FORMAT.read(self.file / ABOUT)["shards"]]
 
     def shard(self, name: str) -> Path:
         return self.file / f"shard-{name}.parquet"
 
     def finish(self, names: list[str]) -> None:
         """From here on, the library is these shards."""
-        write_text(self.file / ABOUT, json.dumps(_about(self.file) | {"shards": names}))
+        FORMAT.write(self.file / ABOUT, FORMAT.read(self.file / ABOUT) | {"shards": names})
         for old in set(self.file.glob("shard-*.parquet")) - set(self.listed()):
             old.unlink()
 
 
 @dataclass(frozen=True, eq=False)
-class Outline:
+class Contents:
     """All of the shards but their vectors and thumbnails. Each photo is a picture, and is numbered as it lies."""
 
     catalogue: Catalogue  # its vectors have no dimensions
@@ -83,7 +84,7 @@ class Outline:
     first_pictures: np.ndarray
 
     @staticmethod
-    def read(shards: Shards) -> "Outline":
+    def read(shards: Shards) -> "Contents":
         files = shards.listed()
         tables = [read_shard(file, "path", "problem", "width", "height", "objects") for file in files]
         counts = [np.asarray(table["objects"].combine_chunks().value_lengths()) for table in tables]
@@ -103,7 +104,7 @@ class Outline:
         )
         columns = pictures, boxes, objects["label"].to_pylist(), np.asarray(objects["prominence"])
         catalogue = Catalogue(shards, torch.empty(total, 0), *columns, photos, len(photos))  # type: ignore[arg-type]
-        return Outline(catalogue, files, np.cumsum([0, *map(np.sum, counts)]), np.cumsum([0, *map(len, counts)]))
+        return Contents(catalogue, files, np.cumsum([0, *map(np.sum, counts)]), np.cumsum([0, *map(len, counts)]))
 
 
 def write_shard(path: Path, photos: list[tuple[File, Picture]]) -> None:
@@ -143,15 +144,3 @@ def read_picture(path: Path, row: int) -> Picture:
 
 def read_vectors(path: Path) -> list[bytes]:
     return [vector for own in read_shard(path, "vectors")["vectors"].to_pylist() for vector in own]
-
-
-def _about(folder: Path) -> dict:
-    try:
-        about = json.loads(read_text(folder / ABOUT))
-        if about["format"] <= FORMAT:
-            return about
-    except (json.JSONDecodeError, KeyError, TypeError):
-        raise InputError(f"{folder / ABOUT} is damaged. Index into a new folder.") from None
-    raise InputError(
-        f"The library {folder} has format {about['format']}, but this SceneMate knows {FORMAT}. Update it."
-    )

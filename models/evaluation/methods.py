@@ -9,18 +9,19 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import InputError
-from ..files import stamp_of
 from ..generation.plan import Request
-from ..generation.recipes import plan_generation
 from ..imaging.masks import read_mask
-from ..imaging.photo import Photo
-from ..imaging.reading import read_photo
-from ..imaging.writing import write_photo
-from ..training.files import make_folder
-from ..training.inserting import Job, inserted
-from ..training.progress import progress
-from ..vision import Networks, Subject, make_person, make_subject, read_references
-from .samples import Evaluation, Sample, read_document, write_document
+from ..inference.jobs import Job, Sampling, generated, inserted
+from ..io.atomic import make_folder
+from ..io.photo import Photo
+from ..io.photo_names import stamp_of
+from ..io.progress import progress_bar
+from ..io.reading import read_photo
+from ..io.writing import write_photo
+from ..networks import Networks
+from ..vision import Subject, read_references
+from ..vision.kinds import subject_of
+from .samples import FORMAT, Evaluation, Sample
 
 PASTE = "paste"
 Subjects = Callable[[Sample], Subject]
@@ -36,8 +37,8 @@ class Method:
 def subjects_of(evaluation: Evaluation, networks: Networks) -> Subjects:
     @lru_cache(8)
     def subject(files: tuple[str, ...], noun: str, is_person: bool) -> Subject:
-        return (make_person if is_person else make_subject)(
-            read_references(map(evaluation.file, files)), noun, networks
+        return subject_of(
+            read_references(map(evaluation.file, files)), networks, "person" if is_person else "object", noun
         )
 
     return lambda one: subject(tuple(one.references), one.noun, one.is_person)
@@ -47,23 +48,20 @@ def our_model(model: str, base: str | None, evaluation: Evaluation, subjects: Su
     """With the defaults of `scenemate insert` and `generate`."""
 
     @cache
-    def network() -> Any:
-        from ..training.loading import load_network
+    def diffusion() -> Any:
+        from ..inference.checkpoints import load_model
 
-        return None if model == PASTE else load_network(model, base)
+        return None if model == PASTE else load_model(model, base)
 
     def make(one: Sample, seed: int) -> Photo:
+        request, sampling = Request(one.prompt), Sampling(seed)
         if one.scene:
             scene = Photo(read_photo(evaluation.file(one.scene)).srgb())
-            job = Job(scene.tensor(), read_mask(evaluation.file(one.mask)), prompt=one.prompt, seed=seed)
-            return scene.with_pixels(inserted(job, subjects(one), network(), networks)[0].image[0].numpy())
+            job = Job(scene.tensor(), read_mask(evaluation.file(one.mask)), request=request, sampling=sampling)
+            return scene.with_pixels(inserted(job, subjects(one), diffusion(), networks)[0].image[0].numpy())
         if model == PASTE:
             raise InputError("A paste needs a scene, and this benchmark has prompts alone. Give a model.")
-        from ..training.network import sample
-
-        preset = network().preset
-        plan = plan_generation(preset, subjects(one), preset.picture_size(0, 0), Request(one.prompt))
-        return Photo.of(sample(network(), plan, seed)[0].numpy())
+        return Photo.of(generated(subjects(one), diffusion(), request, sampling)[0][0].numpy())
 
     path = Path(model)
     name = (
@@ -85,14 +83,14 @@ def run(method: Method, evaluation: Evaluation, seed: int) -> None:
     folder = evaluation.folder / "results" / re.sub(r'[<>:"/\\|?*]', "_", method.name)
     about = method.about | ({"seed": seed} if method.make else {})
     if (folder / "method.json").exists() and evaluation.results(folder.name):
-        earlier = read_document(folder / "method.json")
+        earlier = FORMAT.read(folder / "method.json")
         if changed := [key for key in about if earlier.get(key) != about[key]]:
             raise InputError(
                 f"{folder} holds the results of another {changed[0]}. Delete that folder to make them again, or "
                 "give the file another name."
             )
     make_folder(folder)
-    write_document(folder / "method.json", about)
+    FORMAT.write(folder / "method.json", about)
     done = evaluation.results(folder.name)
     if method.make is None:
         if not done:
@@ -102,8 +100,8 @@ def run(method: Method, evaluation: Evaluation, seed: int) -> None:
                 f"{evaluation.samples[0].name}.png."
             )
         return
-    with progress(method.name, len(evaluation.samples), len(done)) as advance:
-        for sample in (one for one in evaluation.samples if one.name not in done):
+    with progress_bar(method.name) as progress:
+        for count, sample in enumerate((one for one in evaluation.samples if one.name not in done), len(done) + 1):
             own = int.from_bytes(hashlib.sha256(f"{seed} {sample.name}".encode()).digest()[:4], "big")
             write_photo(folder / f"{sample.name}.png", method.make(sample, own))
-            advance()
+            progress(count, len(evaluation.samples))

@@ -8,20 +8,22 @@ from pathlib import Path
 import numpy as np
 import torch
 
+from ..arrays import for_networks, resize, size_of
 from ..errors import MissingModelError
 from ..imaging.box import Box
 from ..imaging.masks import read_mask
-from ..imaging.pixels import for_networks, resize, size_of, stretch
-from ..imaging.reading import read_photo
+from ..imaging.pixels import stretch
 from ..imaging.tensors import check_aspect
-from ..recurrence.face_identity import judge_of
-from ..recurrence.identity import SIDE
-from ..vision import Encoder, Networks
-from ..vision.describing import Sighting, embed
-from ..vision.weights import find_face_model
+from ..io.reading import read_photo
+from ..networks import Networks
+from ..networks.weights import find_face_model
+from ..recurrence.face_score import judge_of
+from ..recurrence.identity_score import SIDE
+from ..vision import Encoder
+from ..vision.embedding.descriptors import Sighting, embed
 from . import formulas
-from .judges import Judges
 from .methods import Subjects
+from .metric_models import MetricModels
 from .protocols import PERSON
 from .samples import Evaluation, Sample
 
@@ -33,20 +35,29 @@ class Scorer:
     """Holds what results are compared with, so that it is worked out once."""
 
     def __init__(
-        self, evaluation: Evaluation, judges: Judges, encoder: Encoder, networks: Networks, subjects: Subjects
+        self,
+        evaluation: Evaluation,
+        metric_models: MetricModels,
+        encoder: Encoder,
+        networks: Networks,
+        subjects: Subjects,
     ) -> None:
-        self.evaluation, self.judges, self.encoder, self.networks = evaluation, judges, encoder, networks
+        self.evaluation, self.metric_models, self.encoder, self.networks = evaluation, metric_models, encoder, networks
         self.subjects, self.picture = subjects, lru_cache(8)(lambda name: opaque(evaluation.file(name)))
         self.judge = lru_cache(8)(lambda subject: judge_of(subject, encoder, networks))
-        self.features = cache(lambda role, name: getattr(judges, f"{role}_image")(self.picture(name)))
-        self.words = cache(judges.clip_text)
+        self.features = cache(lambda role, name: getattr(metric_models, f"{role}_image")(self.picture(name)))
+        self.words = cache(metric_models.clip_text)
         self.object_in = cache(lambda name, noun: self.detected(self.picture(name), noun))
 
     def source(self, role: str) -> str | None:
         """The name of the model that plays a role; none, with the reason in `judges.missing`, if it cannot be had."""
         encoder = f"{self.encoder.name}, {self.encoder.fingerprint}"
-        if role in self.judges.names:
-            return self.judges.names[role] + f" and {encoder}" * (role == "detector") if self.judges.has(role) else None
+        if role in self.metric_models.names:
+            return (
+                self.metric_models.names[role] + f" and {encoder}" * (role == "detector")
+                if self.metric_models.has(role)
+                else None
+            )
         try:
             if role == "face":
                 find_face_model("sface", self.networks.folders)
@@ -56,12 +67,12 @@ class Scorer:
                     + f", {self.encoder.fingerprint}" * (role == "encoder")
                 )
         except MissingModelError as error:
-            self.judges.missing[role] = str(error)
+            self.metric_models.missing[role] = str(error)
             return None
         return role
 
     def detected(self, image: np.ndarray, noun: str) -> torch.Tensor | None:
-        box = self.judges.detect(image, noun)
+        box = self.metric_models.detect(image, noun)
         return embed([Sighting(image, box)], self.encoder, self.networks)[0] if box else None
 
     def real(self, role: str, without: str = "") -> torch.Tensor:
@@ -93,7 +104,7 @@ class Result:
 
     @cached_property
     def clip(self) -> torch.Tensor:
-        return self.scorer.judges.clip_image(self.image)
+        return self.scorer.metric_models.clip_image(self.image)
 
     def identity(self) -> float:
         judge, places = (
@@ -115,14 +126,14 @@ class Result:
     def likeness(self, role: str) -> float:
         """To the true photo where there is one, and else to the references."""
         names = [self.sample.real] if self.sample.has_truth else self.sample.photos
-        own = self.clip if role == "clip" else self.scorer.judges.dino_image(self.image)
+        own = self.clip if role == "clip" else self.scorer.metric_models.dino_image(self.image)
         return formulas.mean_cosine(own, torch.stack([self.scorer.features(role, name) for name in names]))
 
     def text(self, box: Box | None = None) -> float | None:
         """AddMe averages over its eight prompts, of which the plain one is none."""
         if self.sample.variant == PERSON:
             return None
-        own = self.scorer.judges.clip_image(np.ascontiguousarray(self.image[box.slices])) if box else self.clip
+        own = self.scorer.metric_models.clip_image(np.ascontiguousarray(self.image[box.slices])) if box else self.clip
         return formulas.mean_cosine(own, self.scorer.words((self.sample.prompt,)))
 
     def antonyms(self, prompts: tuple[str, ...]) -> float:
@@ -131,7 +142,9 @@ class Result:
     def quality(self) -> float | None:
         """The photo that a result was made from is left out: mere copying would score without limit."""
         real = self.scorer.real("inception", without=self.sample.real)
-        return formulas.quality_score(self.scorer.judges.inception_image(self.image), real) if len(real) else None
+        return (
+            formulas.quality_score(self.scorer.metric_models.inception_image(self.image), real) if len(real) else None
+        )
 
     def background(self) -> float | None:
         mask = stretch(read_mask(self.scorer.evaluation.file(self.sample.mask))[0].numpy(), size_of(self.image))

@@ -9,8 +9,8 @@ import jinja2
 from PIL import Image, ImageDraw
 
 from ..imaging.box import Box
-from ..imaging.reading import read_reduced
-from ..training.files import write_text
+from ..io.documents import write_text
+from ..io.reading import read_reduced
 from .samples import Evaluation, Sample
 
 ROWS = 200  # samples whose pictures a report shows, evenly spread

@@ -4,28 +4,30 @@ import csv
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import astuple, dataclass, field
-from itertools import product
+from itertools import islice, product
 from pathlib import Path
 
 import numpy as np
 
+from ..arrays import Size, size_of
+from ..datasets.backgrounds import WITH, WITHOUT, Target, backgrounds_from
 from ..errors import InputError
-from ..files import with_masks
-from ..generation.references import MAX_VIEWS
-from ..imaging.box import Box, Size
+from ..generation.reference_attention import MAX_VIEWS
+from ..imaging.box import Box
 from ..imaging.masks import box_mask, read_mask
-from ..imaging.photo import Photo
-from ..imaging.pixels import size_of
-from ..imaging.reading import list_photos, read_photo
 from ..imaging.regions import find_regions
 from ..imaging.tensors import check_aspect
-from ..imaging.writing import write_photo
-from ..tables import SEPARATORS
-from ..training.backgrounds import WITH, WITHOUT, Target, backgrounds_from
-from ..training.files import make_folder, read_text
-from ..vision import Networks, Reference, View, make_subject
-from ..vision.people import find_people
-from .samples import Sample
+from ..io.atomic import make_folder, new_folder
+from ..io.documents import read_text
+from ..io.photo import Photo
+from ..io.photo_names import with_masks
+from ..io.reading import list_photos, read_photo
+from ..io.tables import SEPARATORS
+from ..io.writing import write_photo
+from ..networks import Networks
+from ..vision import Reference, View, make_subject
+from ..vision.people.person import find_people
+from .samples import SAMPLES, Evaluation, Sample
 
 CLASSES = "prompts_and_classes.txt"  # DreamBench's own file
 LIVE = "cat", "dog"  # DreamBench's classes that get its second list of prompts
@@ -207,3 +209,24 @@ PROTOCOLS: dict[str, Callable[[Preparation], Iterator[Sample]]] = {
     "addme": addme,
     "addme-masks": addme_masks,
 }
+
+
+def prepared(benchmark: str, data: Path, output: Path, limit: int, networks: Networks) -> Evaluation:
+    """The evaluation in `output`, which is made if it is not there. `limit` is the most samples, or 0."""
+    about = {"benchmark": benchmark, "data": str(data.resolve()), "limit": limit}
+    if (output / SAMPLES).exists():
+        evaluation = Evaluation.open(output)
+        if changed := [key for key in about if evaluation.about[key] != about[key]]:
+            raise InputError(
+                f"{output} holds an evaluation whose {changed[0]} is {evaluation.about[changed[0]]}. Give another "
+                "--output."
+            )
+        return evaluation
+    if output.resolve().is_relative_to(data.resolve()):
+        raise InputError(f"{output} lies in {data}, where it would be taken for a subject. Give another --output.")
+    with new_folder(output) as unfinished:
+        work = Preparation(data.resolve(), unfinished, networks)
+        if not (samples := list(islice(PROTOCOLS[benchmark](work), limit or None))):
+            raise InputError(f"{data} gave no sample. {' '.join(work.remarks)}")
+        Evaluation(unfinished, about | {"remarks": sorted(work.remarks)}, samples).save()
+    return Evaluation.open(output)

@@ -1,16 +1,15 @@
 """A benchmark's samples, and the folder that an evaluation lives in."""
 
-import json
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
 from ..errors import InputError
-from ..files import photos_by_stem
 from ..imaging.box import Box
-from ..training.files import read_text, write_text
+from ..io.documents import Format
+from ..io.photo_names import photos_by_stem
 
-VERSION = 1
+FORMAT = Format("an evaluation", 1, "Take it out, or evaluate into a new folder.")
 SAMPLES = "samples.json"
 
 
@@ -47,14 +46,12 @@ class Evaluation:
     def open(folder: Path) -> "Evaluation":
         if not (folder / SAMPLES).is_file():
             raise InputError(f"{folder} holds no evaluation. Make one with `scenemate evaluate`.")
-        stated = read_document(folder / SAMPLES)
-        try:
+        stated = FORMAT.read(folder / SAMPLES)
+        with FORMAT.expected(folder / SAMPLES):
             return Evaluation(folder, stated["about"], [Sample(**one) for one in stated["samples"]])
-        except (KeyError, TypeError):
-            raise InputError(f"{folder / SAMPLES} is damaged. Evaluate into a new folder.") from None
 
     def save(self) -> None:
-        write_document(self.folder / SAMPLES, {"about": self.about, "samples": list(map(asdict, self.samples))})
+        FORMAT.write(self.folder / SAMPLES, {"about": self.about, "samples": list(map(asdict, self.samples))})
 
     def file(self, name: str) -> Path:
         return self.folder / name
@@ -65,20 +62,6 @@ class Evaluation:
     def results(self, method: str) -> dict[str, Path]:
         """By sample. Another tool's stay where they are."""
         own = self.folder / "results" / method
-        folder = Path(read_document(own / "method.json").get("folder", own))
+        folder = Path(FORMAT.read(own / "method.json").get("folder", own))
         files = photos_by_stem(folder)
         return {one.name: files[one.name.lower()] for one in self.samples if one.name.lower() in files}
-
-
-def read_document(path: Path) -> dict[str, Any]:
-    try:
-        document = json.loads(read_text(path))
-        if document["version"] <= VERSION:
-            return document
-    except (json.JSONDecodeError, KeyError, TypeError):
-        raise InputError(f"{path} is damaged, or is no file of SceneMate's.") from None
-    raise InputError(f"{path} is of version {document['version']}, and this reads {VERSION}. Update SceneMate.")
-
-
-def write_document(path: Path, document: dict[str, Any]) -> None:
-    write_text(path, json.dumps({"version": VERSION} | document, indent=1, allow_nan=False))

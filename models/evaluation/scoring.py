@@ -8,12 +8,12 @@ import numpy as np
 import torch
 
 from ..errors import InputError
-from ..files import stamp_of
-from ..training.files import make_folder
-from ..training.progress import progress
+from ..io.atomic import make_folder
+from ..io.photo_names import stamp_of
+from ..io.progress import progress_bar
 from . import formulas
 from .metrics import FID, METRICS, Result, Scorer
-from .samples import Evaluation, Sample, read_document, write_document
+from .samples import FORMAT, Evaluation, Sample
 
 Scores = dict[str, dict[str, Any]]  # by sample, then by metric
 
@@ -40,7 +40,9 @@ def report_of(scorer: Scorer) -> dict[str, Any]:
         "samples": len(evaluation.samples),
         "compared": len(shared),
         "models": models,
-        "not_run": {name: scorer.judges.missing[one.role] for name, one in applying.items() if name not in models},
+        "not_run": {
+            name: scorer.metric_models.missing[one.role] for name, one in applying.items() if name not in models
+        },
         "methods": {
             method: {
                 "results": len(own),
@@ -57,16 +59,16 @@ def _scores(scorer: Scorer, method: str, models: dict[str, str]) -> Scores:
     evaluation: Evaluation = scorer.evaluation
     folder, files, scores = evaluation.folder / "scores" / method, evaluation.results(method), {}
     make_folder(folder)
-    with progress(f"Scoring {method}", len(files)) as advance:
+    with progress_bar(f"Scoring {method}") as progress:
         for sample in (one for one in evaluation.samples if one.name in files):
             result, record = Result(scorer, sample, files[sample.name]), folder / f"{sample.name}.json"
-            earlier, stamp = read_document(record) if record.exists() else {}, stamp_of(result.file.stat())
+            earlier, stamp = FORMAT.read(record) if record.exists() else {}, stamp_of(result.file.stat())
             known = earlier["scores"] if earlier.get("result") == stamp else {}
             if wanted := [name for name, model in models.items() if known.get(name, [None])[0] != model]:
                 known |= {name: [models[name], _finite(METRICS[name].measure(result), name, result)] for name in wanted}
-                write_document(record, {"result": stamp, "scores": known})
+                FORMAT.write(record, {"result": stamp, "scores": known})
             scores[sample.name] = {name: known[name][1] for name in models}
-            advance()
+            progress(len(scores), len(files))
     return scores
 
 

@@ -14,12 +14,12 @@ import numpy as np
 import requests
 from PIL import Image
 
+from ..arrays import to_float
 from ..errors import InputError
 from ..imaging.masks import read_mask
-from ..imaging.photo import Photo
-from ..imaging.pixels import to_float
-from ..imaging.reading import check_exists, read_photo
-from ..training.files import read_text
+from ..io.documents import read_text
+from ..io.photo import Photo
+from ..io.reading import check_exists, read_photo
 from .methods import Method
 from .samples import Evaluation, Sample
 

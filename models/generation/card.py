@@ -1,6 +1,5 @@
 """What a checkpoint from `scenemate train` says of itself: how it was made, and how it must be sampled."""
 
-import json
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, Literal
@@ -9,15 +8,17 @@ import torch
 from safetensors import SafetensorError, safe_open
 
 from ..errors import InputError
-from .addme import Sizes
-from .guidance import Task
+from ..io.documents import Format
+from .addme_network import Sizes
+from .builtin import card_fields
+from .guidance import TaskName
 from .plan import Pose
 
-VERSION = 1
+FORMAT = Format("a checkpoint", 2, "Choose one of a run's step-….safetensors files.")
 KEY = "scenemate"  # in the file's metadata
-PROOF, KLEIN = "proof", "FLUX.2 klein"
+KLEIN = "FLUX.2 klein"
 
-TrainedTask = Task | Literal["addme", "inpainting"]  # the last is a base for AddMe
+TrainedTask = TaskName | Literal["addme", "inpainting"]  # the last is a base for AddMe
 Form = Literal["grid", "cached"]
 Background = Literal["whole", "blanked"]
 
@@ -25,7 +26,7 @@ Background = Literal["whole", "blanked"]
 @dataclass(frozen=True)
 class Card:
     task: TrainedTask
-    family: str  # SD1.5, SDXL, FLUX.2 klein or proof
+    family: str  # SD1.5, SDXL, FLUX.2 klein, or a built-in base
     base: str  # the model that it was trained from
     cell: int  # the side of the window, and of each view, in pixels
     form: Form = "grid"
@@ -33,6 +34,9 @@ class Card:
     pose: Pose = "keep"  # how klein is shown the place
     size_conditioning: int | None = None  # the side that SDXL is told its picture has
     prediction: str = "epsilon"  # diffusers' names
+    latent_cell: int = 8  # pixels to a side of one cell of a UNet's latent
+    steps: int | None = None  # none: the usual number for the task
+    max_text_guidance: float | None = None  # none: the paper's guidance holds
     lora: bool = False  # the file holds low-rank changes to the base, and its input layer
     unet: dict[str, Any] = field(default_factory=dict)  # diffusers' configuration
     adapter: dict[str, Any] = field(default_factory=dict)  # AddMe's `sizes`, `face_encoder` and `face_side`
@@ -48,22 +52,22 @@ class Card:
         return Sizes(**self.adapter["sizes"])
 
     def metadata(self) -> dict[str, str]:
-        return {KEY: json.dumps({"version": VERSION} | asdict(self))}
+        return {KEY: FORMAT.text(asdict(self))}
 
 
 def read_card(path: Path) -> Card:
     try:
         with safe_open(path, "pt") as file:
-            stated = json.loads((file.metadata() or {})[KEY])
-        if (version := stated.pop("version")) <= VERSION:
-            return Card(**stated)
+            text = (file.metadata() or {}).get(KEY)
     except (OSError, SafetensorError) as error:
         raise InputError(f"{path.name} cannot be read as a safetensors file ({error}). Copy it again.") from None
-    except (KeyError, ValueError, TypeError, AttributeError):
-        raise InputError(
-            f"{path.name} is no checkpoint from `scenemate train`. Choose one of a run's step-….safetensors files."
-        ) from None
-    raise InputError(f"{path.name} is a checkpoint of version {version}, and this reads {VERSION}. Update SceneMate.")
+    if text is None:
+        raise InputError(f"{path.name} is no checkpoint from `scenemate train`. {FORMAT.advice}")
+    stated = FORMAT.parse(text, Path(path.name))
+    with FORMAT.expected(Path(path.name)):
+        if stated.pop(FORMAT.key) == 1:  # it left these to the family
+            stated |= card_fields(stated["family"])
+        return Card(**stated)
 
 
 def merged(base: dict[str, torch.Tensor], trained: dict[str, torch.Tensor]) -> dict[str, torch.Tensor]:

@@ -3,7 +3,7 @@
 from math import isclose
 from typing import Literal, NamedTuple
 
-Task = Literal["insertion", "subject", "removal"]
+TaskName = Literal["insertion", "subject", "removal"]
 
 
 class Weights(NamedTuple):
@@ -14,7 +14,7 @@ class Weights(NamedTuple):
     bare: float  # without the references: D(∅, S) for insertion, D(∅, ∅) for subject generation
 
 
-def branch_weights(task: Task, text: float, reference: float) -> Weights:
+def branch_weights(task: TaskName, text: float, reference: float) -> Weights:
     """The weights for γtxt = `text` and γI = `reference`. Those that cancel are exactly 0, and need not be run.
 
     Subject:    D(∅,∅) + γtxt·(D(O,S) − D(O,∅)) + γI·(D(O,∅) − D(∅,∅))

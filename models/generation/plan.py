@@ -5,9 +5,10 @@ from typing import Literal
 
 import torch
 
-from ..imaging.box import Box, Size
+from ..arrays import Size
+from ..imaging.box import Box
 from ..imaging.window import Window
-from .guidance import Task
+from .guidance import TaskName
 
 Pose = Literal["keep", "free"]
 
@@ -47,7 +48,7 @@ class Scene:
 class Plan:
     """Everything that a runtime has to encode. Images are B×H×W×3, where B is 1 or `batch`."""
 
-    task: Task
+    task: TaskName
     size: Size
     batch: int
     prompt: str | None  # none: the model was trained without text

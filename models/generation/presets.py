@@ -5,10 +5,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
+from ..arrays import Size
 from ..errors import InputError
-from ..imaging.box import Size
 from ..imaging.window import STEP
-from .card import PROOF, Card
+from .card import Card
+from .plan import Pose
 
 AUTO, OBJECTMATE = "auto", "ObjectMate"
 LIGHTNING = r"qwen.*lightning|lightning.*\dsteps"
@@ -33,6 +34,7 @@ class Preset:
     shift: float | None = None  # Qwen's graph patches the model with this, and with CFGNorm
     reference_method: str | None = None
     reference_guidance: float = 1
+    pose: Pose | None = None  # the one that a LoRA from our own training has learnt
     card: Card | None = None  # of a checkpoint from our own training
 
     @property
@@ -119,17 +121,15 @@ PAPER_GUIDANCE = {
     "inpainting": (1, 1),
 }
 TRAINED_STEPS, ADDME_STEPS = 30, 50
-# The proof models predict the clean picture, and are trained near pure noise. Their text has eight words and no doubt.
-PROOF_STEPS, PROOF_TEXT_GUIDANCE = 4, 1.5
 
 
 def trained_preset(card: Card, name: str = AUTO) -> Preset:
     """The preset of a checkpoint from our own training, which its card settles."""
     if name not in (AUTO, OBJECTMATE):
         raise InputError(f"The preset is '{name}', but the model comes from Load ObjectMate. Set it to '{AUTO}'.")
-    steps, (text, reference) = ADDME_STEPS if card.adapter else TRAINED_STEPS, PAPER_GUIDANCE[card.task]
-    if card.family == PROOF:
-        steps, text = PROOF_STEPS, min(text, PROOF_TEXT_GUIDANCE)
+    steps = card.steps or (ADDME_STEPS if card.adapter else TRAINED_STEPS)
+    text, reference = PAPER_GUIDANCE[card.task]
+    text = min(text, card.max_text_guidance or text)
     preset = Preset(
         OBJECTMATE, card.family, "objectmate", steps, text, "simple", negative="empty", resolution=card.cell
     )

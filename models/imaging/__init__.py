@@ -1,7 +1,7 @@
 """Photos in and out, masks, the window, and putting a changed window back."""
 
 from .composite import Composite
-from .stitch import stitch
+from .stitching.stitch import stitch
 from .window import Window, crop_window
 
 __all__ = ["Composite", "Window", "crop_window", "stitch"]

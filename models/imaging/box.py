@@ -8,9 +8,8 @@ from math import ceil, floor
 
 import numpy as np
 
+from ..arrays import Size
 from ..errors import InputError
-
-Size = tuple[int, int]  # width, height
 
 
 @dataclass(frozen=True)

@@ -6,10 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 
-from .box import Box, Size
+from ..arrays import Size, size_of
+from ..opencv import cv2
+from .box import Box
 from .layer import Layer
-from .opencv import cv2
-from .pixels import grey, mix, ramp, reframe, size_of, spread
+from .pixels import grey, mix, ramp, reframe, spread
 from .window import Crop, Window
 
 SOFTNESS = 0.3  # the outer share of the reach over which a change fades out

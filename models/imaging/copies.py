@@ -6,9 +6,10 @@ from math import sqrt
 
 import numpy as np
 
-from .box import Box, Size
-from .opencv import cv2
-from .pixels import blur, for_networks, grey, size_of, stretch, to_plane, warp
+from ..arrays import Size, for_networks, size_of
+from ..opencv import cv2
+from .box import Box
+from .pixels import blur, grey, stretch, to_plane, warp
 
 SIDE = 128  # of a square with a thumbnail's area
 COARSE = 1 / 3  # of that, for the search

@@ -6,10 +6,10 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from .box import Box, Size
-from .opencv import cv2
-from .pixels import size_of, split_alpha, to_float
-from .reading import read_photo
+from ..arrays import Size, size_of, split_alpha, to_float
+from ..io.reading import read_photo
+from ..opencv import cv2
+from .box import Box
 from .regions import find_regions
 from .tensors import mask_batch
 

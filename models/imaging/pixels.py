@@ -1,48 +1,13 @@
 """Small operations on H×W and H×W×C arrays, which are float32 in 0..1 unless they say otherwise."""
 
-from math import sqrt
-
 import numpy as np
 
-from .box import Box, Size
-from .opencv import cv2
-
-MAX_ASPECT = 2.5  # about the widest that image models are trained on
+from ..arrays import Size, size_of
+from ..opencv import cv2
+from .box import Box
 
 Edges = tuple[float, float, float, float]  # left, top, right and bottom, which may fall within pixels
 Rect = Box | Edges
-
-
-def size_of(image: np.ndarray) -> Size:
-    return image.shape[1], image.shape[0]
-
-
-def to_float(image: np.ndarray) -> np.ndarray:
-    """Whole-number samples as float32 in 0..1."""
-    if image.dtype.kind == "f":
-        return image.astype(np.float32, copy=False)
-    return np.divide(image, np.iinfo(image.dtype).max, dtype=np.float32)
-
-
-def to_bytes(image: np.ndarray) -> np.ndarray:
-    """Floats in 0..1 as uint8."""
-    return np.rint(image.clip(0, 1) * 255).astype(np.uint8)
-
-
-def split_alpha(image: np.ndarray) -> tuple[np.ndarray, np.ndarray | None]:
-    """Grey, grey with alpha, RGB or RGBA as RGB and its alpha, if any."""
-    channels = image.shape[2]
-    colour = image[..., :3] if channels >= 3 else image[..., :1].repeat(3, axis=2)
-    return colour, image[..., -1] if channels in (2, 4) else None
-
-
-def for_networks(image: np.ndarray, side: int) -> np.ndarray:
-    """H×W×3 uint8, on white where it was transparent, and with no more pixels than a square of `side`."""
-    longest = round(side * sqrt(max(image.shape[:2]) / min(image.shape[:2])))
-    colour, alpha = split_alpha(resize(np.ascontiguousarray(image), capped(size_of(image), longest)))
-    if alpha is not None:
-        colour = 1 - (1 - to_float(colour)) * to_float(alpha)[..., None]
-    return colour if colour.dtype == np.uint8 else to_bytes(to_float(colour))
 
 
 def grey(image: np.ndarray) -> np.ndarray:
@@ -66,16 +31,6 @@ def ramp(values: np.ndarray, low: float, high: float) -> np.ndarray:
     """Smoothstep: 0 up to `low`, 1 from `high` on."""
     t = np.clip((values - np.float32(low)) / np.float32(high - low), 0, 1)
     return t * t * (3 - 2 * t)
-
-
-def resize(image: np.ndarray, size: Size) -> np.ndarray:
-    """Resample without aliasing on the way down, and without blocks on the way up."""
-    if size == size_of(image):
-        return image
-    if size[0] * size[1] < image.shape[0] * image.shape[1]:
-        return cv2.resize(image, size, interpolation=cv2.INTER_AREA)
-    larger = cv2.resize(image, size, interpolation=cv2.INTER_LANCZOS4)
-    return np.clip(larger, 0, 1, out=larger) if larger.dtype.kind == "f" else larger
 
 
 def stretch(field: np.ndarray, size: Size) -> np.ndarray:
@@ -112,18 +67,6 @@ def warp(image: np.ndarray, matrix: np.ndarray, size: Size, cubic: bool = False)
 def reframe(field: np.ndarray, shown: Rect, wanted: Rect, size: Size, cubic: bool = False) -> np.ndarray:
     """A picture that covers `shown`, read over `wanted` at `size`."""
     return warp(field, np.linalg.inv(to_plane(shown, size_of(field))) @ to_plane(wanted, size), size, cubic)
-
-
-def capped(size: Size, longest: int) -> Size:
-    """`size`, reduced if need be so that no side is over `longest`."""
-    scale = min(1.0, longest / max(size))
-    return max(1, round(size[0] * scale)), max(1, round(size[1] * scale))
-
-
-def size_with_area(aspect: float, area: float, step: int) -> Size:
-    """Sides in multiples of `step`, near width/height = `aspect`, that hold about `area` pixels."""
-    width = max(1, round(sqrt(area * min(max(aspect, 1 / MAX_ASPECT), MAX_ASPECT)) / step)) * step
-    return width, width if aspect == 1 else max(1, round(area / width / step)) * step
 
 
 def cut(image: np.ndarray, box: Box, mirror: bool = False) -> np.ndarray:

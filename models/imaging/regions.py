@@ -5,9 +5,10 @@ from math import sqrt
 
 import numpy as np
 
+from ..arrays import Size, size_of, to_float
 from ..errors import InputError
-from .box import Box, Size
-from .pixels import components, cut, filled, size_of, stretch, to_float
+from .box import Box
+from .pixels import components, cut, filled, stretch
 from .tensors import check_aspect
 
 MAX_REGIONS = 32

@@ -3,10 +3,9 @@
 import numpy as np
 import torch
 
+from ..arrays import Size, size_of, split_alpha, to_float
 from ..errors import InputError
-from .box import Size
-from .pixels import size_of, split_alpha, to_float
-from .reading import check_size
+from ..io.reading import check_size
 
 PLACEHOLDER = (64, 64)  # the size of the blank mask that Load Image gives for a file with no alpha
 SAME_SHAPE = 0.03  # aspects this close are one picture: rounding sides to multiples of 16 or 32 moves them as far

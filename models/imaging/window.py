@@ -7,21 +7,11 @@ from math import sqrt
 import numpy as np
 import torch
 
+from ..arrays import Size, resize, size_of, size_with_area
 from ..errors import InputError
-from .box import Box, Size
+from .box import Box
 from .layer import Layer
-from .pixels import (
-    cut,
-    grow,
-    locate,
-    ramp,
-    reframe,
-    resize,
-    size_of,
-    size_with_area,
-    stretch,
-    to_plane,
-)
+from .pixels import cut, grow, locate, ramp, reframe, stretch, to_plane
 from .regions import Region, find_regions
 from .tensors import batch_length, check_aspect, image_batch, is_placeholder, mask_batch
 

@@ -5,20 +5,22 @@ from typing import TYPE_CHECKING
 from ..lazy import exports
 
 if TYPE_CHECKING:
-    from .band import band_neighbours as band_neighbours
-    from .catalogue import Catalogue as Catalogue
     from .finding import Query as Query
     from .finding import find as find
-    from .indexing import index_photos as index_photos
-    from .library import Library as Library
     from .mining import mine as mine
+    from .search.band import band_neighbours as band_neighbours
+    from .store.catalogue import Catalogue as Catalogue
+    from .store.indexing import index_photos as index_photos
+    from .store.library import Library as Library
 
 __getattr__ = exports(
     __name__,
-    band="band_neighbours",
-    catalogue="Catalogue",
-    finding="Query find",
-    indexing="index_photos",
-    library="Library",
-    mining="mine",
+    {
+        ".search.band": "band_neighbours",
+        ".store.catalogue": "Catalogue",
+        ".finding": "Query find",
+        ".store.indexing": "index_photos",
+        ".store.library": "Library",
+        ".mining": "mine",
+    },
 )

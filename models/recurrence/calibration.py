@@ -7,10 +7,11 @@ import numpy as np
 import torch
 
 from ..errors import InputError
-from ..vision.encoder import PAPER_BAND, Band
-from .catalogue import Catalogue
+from ..io.charts import chart
+from ..vision.embedding.encoder import PAPER_BAND, Band
 from .finding import PROMINENCE_BONUS
-from .scanning import spelled
+from .store.catalogue import Catalogue
+from .store.scanning import spelled
 
 PRECISION = 0.98
 RECALL_GIVEN_UP = 0.03  # as a margin: a few subjects hold fewer look-alikes than a real library does
@@ -24,6 +25,16 @@ class Calibration:
     precision: float  # of all pairs in the band
     recall: float
     curve: np.ndarray  # rows of the low end, precision and recall
+
+    def plot(self, path: Path, title: str) -> None:
+        lows, precisions, recalls = self.curve.T
+        with chart(path, (8, 5)) as axes:
+            axes.plot(lows, precisions, label="precision")
+            axes.plot(lows, recalls, label="recall")
+            axes.vlines([self.band.low, self.band.high], 0, 1, "grey")
+            axes.set(xlabel="the band's low end")
+            axes.set_title(title, parse_math=False)
+            axes.legend()
 
 
 def calibrate(catalogue: Catalogue, folder: Path, precision: float = PRECISION) -> Calibration:

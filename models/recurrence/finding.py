@@ -7,13 +7,14 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from ..imaging.box import Box, Size
+from ..arrays import Size, size_of
+from ..imaging.box import Box
 from ..imaging.copies import Thumbnail, is_copy
-from ..imaging.pixels import size_of
-from ..vision import Encoder, Networks, Subject
-from ..vision.describing import Sighting, embed
-from ..vision.proposals import Proposal, propose_objects
-from .catalogue import Catalogue
+from ..networks import Networks
+from ..vision import Encoder, Subject
+from ..vision.embedding.descriptors import Sighting, embed
+from ..vision.object_boxes import ObjectBox, propose_objects
+from .store.catalogue import Catalogue
 
 SHORTLIST = 1000  # objects, at the least
 DETOUR = 0.25  # how far below the band a view may score, if it is in the band of a view that was found
@@ -38,7 +39,7 @@ class Query:
     def of_photo(image: np.ndarray, size: Size, box: Box | None, encoder: Encoder, networks: Networks) -> "Query":
         """`image` is a photo of `size`, reduced, and `box` is in the photo's own pixels."""
         if box:
-            things = [Proposal(box.on_picture(size).rescaled(size, size_of(image)))]
+            things = [ObjectBox(box.on_picture(size).rescaled(size, size_of(image)))]
         else:
             things = [one for one in propose_objects(image, networks) if one.prominence >= PROMINENT]
         thumbnail = Thumbnail.of(image, size)

@@ -2,17 +2,17 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import lru_cache, partial
-from typing import Protocol
+from functools import lru_cache
+from typing import Any, Protocol
 
 import numpy as np
 import torch
 
 from ..imaging.copies import is_copy
-from ..progress import Progress, silent
-from ..vision.hardware import default_device
-from .band import Engine, band_neighbours
-from .catalogue import Catalogue
+from ..io.progress import Progress, silent
+from ..networks.devices import default_device
+from .search.band import Engine, band_neighbours
+from .store.catalogue import Catalogue
 
 NEIGHBOURS = 5  # the paper's
 SUSPECTS = 4  # nearest objects that are checked for being copies, in each round
@@ -33,6 +33,13 @@ class Recurrences:
         rows, ranks = (self.neighbours >= 0).nonzero().unbind(1)
         columns = rows.tolist(), self.neighbours[rows, ranks].tolist(), self.similarities[rows, ranks].tolist()
         return list(zip(*columns, strict=True))
+
+    def photo_pairs(self) -> list[dict[str, Any]]:
+        """Each photo `a` with each photo `b` that shows one of its objects, and their best similarity."""
+        paths = [self.catalogue.photos[picture][0] for picture in self.catalogue.pictures.tolist()]
+        best = {(paths[a], paths[b]): score for a, b, score in sorted(self.pairs(), key=lambda pair: pair[2])}
+        ordered = sorted(best, key=lambda pair: (pair[0], -best[pair]))
+        return [{"a": a, "b": b, "similarity": round(best[a, b], 4)} for a, b in ordered]
 
     def statistics(self) -> dict[str, float]:
         """The columns of the paper's table, counted without copies."""
@@ -99,8 +106,9 @@ def collapse_copies(catalogue: Catalogue, searcher: Searcher) -> np.ndarray:
 
     Copies crowd each other's lists, so the search is repeated on what is left until it finds no more.
     """
-    parents = {picture: picture for picture in catalogue.photos}
-    original = partial(root_of, parents)
+    from scipy.cluster.hierarchy import DisjointSet
+
+    same = DisjointSet(catalogue.photos)
     judged: set[Pair] = set()
 
     def rank(picture: int) -> tuple[int, int, str]:
@@ -115,20 +123,12 @@ def collapse_copies(catalogue: Catalogue, searcher: Searcher) -> np.ndarray:
         ends = zip(kept[order // SUSPECTS].tolist(), found.flatten()[order].tolist(), strict=True)
         suspects = [pair for pair in dict.fromkeys((min(a, b), max(a, b)) for a, b in ends) if pair not in judged]
         judged.update(suspects)
-        for pair in searcher.copies(suspects, lambda pair: original(pictures[pair[0]]) == original(pictures[pair[1]])):
-            greater, lesser = sorted((original(pictures[index]) for index in pair), key=rank)
-            parents[lesser] = greater
-        before, originals = originals, np.array([original(picture) for picture in pictures])
+        for a, b in searcher.copies(suspects, lambda pair: same.connected(pictures[pair[0]], pictures[pair[1]])):
+            same.merge(pictures[a], pictures[b])
+        largest = {picture: best for group in same.subsets() for best in [min(group, key=rank)] for picture in group}
+        before, originals = originals, np.array([largest[picture] for picture in pictures])
         if (before == originals).all():
             return originals
-
-
-def root_of(parents: dict[int, int] | list[int], number: int) -> int:
-    """The end of its chain of parents, which is shortened on the way."""
-    while parents[number] != number:
-        parents[number] = parents[parents[number]]
-        number = parents[number]
-    return number
 
 
 def search_among(

@@ -1,1 +1,1 @@
-"""Datasets, the training loop and its tasks, and sampling through diffusers. No node imports this."""
+"""The one training loop, and a file for each task. No node imports this."""

@@ -4,11 +4,11 @@ import numpy as np
 import torch
 from torch.nn import functional
 
+from ..datasets.examples import TRAIN, Example
+from ..inference.diffusion_model import Condition
+from ..io.tensor_files import Tensors
 from .denoising import Denoising, Draw
-from .examples import TRAIN, Example
-from .files import Tensors
-from .lessons import lesson
-from .network import Condition
+from .example_plans import plan_example
 
 
 class Composition(Denoising):
@@ -21,14 +21,14 @@ class Composition(Denoising):
         return self._noised(condition, tensors, level, generator)
 
     def _encoded(self, example: Example) -> tuple[Tensors, str]:
-        taught = lesson(example, self.network.preset, self.settings)
-        plan, answer = taught.plan, self.network.base.encode(taught.answer)[0]
-        (condition,) = self.network.conditions(plan, {})
+        taught = plan_example(example, self.diffusion.preset, self.settings)
+        plan, answer = taught.plan, self.diffusion.base.encode(taught.answer)[0]
+        (condition,) = self.diffusion.conditions(plan, {})
         box = functional.adaptive_avg_pool2d(taught.box, (answer.shape[1], answer.shape[2]))
         tensors = {"answer": answer, "box": box}
         tensors |= {f"reference.{index}": one for index, one in enumerate(condition.references)}
         for index, image in enumerate(plan.bare.references if plan.bare else ()):
-            tensors[f"bare.{index}"] = self.network.base.encode(image)[0]
+            tensors[f"bare.{index}"] = self.diffusion.base.encode(image)[0]
         return tensors | ({} if condition.scene is None else {"scene": condition.scene}), plan.prompt or ""
 
     def _condition(self, tensors: Tensors, prompt: str, bare: bool) -> Condition:
@@ -37,7 +37,7 @@ class Composition(Denoising):
 
     def _row(self, number: int) -> list[tuple[np.ndarray, str]]:
         tensors, prompt = self.latents.read(self.shown_side, number)
-        task = self.network.card.task
+        task = self.diffusion.card.task
         assert task in ("insertion", "subject", "removal")
         positive, bare = (self._condition(tensors, prompt, dropped) for dropped in (False, True))
         result = self._sampled(task, positive, bare, tensors["answer"].shape, number)
@@ -45,4 +45,4 @@ class Composition(Denoising):
         shown = [(result, "result"), (tensors["answer"], about)]
         shown += [] if positive.scene is None else [(positive.scene[1:], "scene")]
         shown += [(one, "given") for one in positive.references]
-        return [(self.network.base.decode(one[None])[0].numpy(), title) for one, title in shown]
+        return [(self.diffusion.base.decode(one[None])[0].numpy(), title) for one, title in shown]

@@ -9,16 +9,17 @@ import numpy as np
 import torch
 from accelerate import Accelerator
 
+from ..datasets.examples import HELD_OUT, TRAIN, Dataset, Example
 from ..generation import guidance
-from ..imaging.sheet import contact_sheet
-from .bases import DTYPES
-from .examples import HELD_OUT, TRAIN, Dataset, Example
-from .files import Tensors, write_tensors
+from ..imaging.contact_sheet import contact_sheet
+from ..inference.bases import DTYPES
+from ..inference.diffusion_model import Condition, DiffusionModel
+from ..inference.sampler import branches_of, guided
+from ..io.tensor_files import Tensors, write_tensors
 from .latents import Latents
-from .loading import trained_parameters
 from .loop import Task
-from .network import Condition, Network, branches_of, guided
 from .settings import Settings
+from .trainable import trained_parameters
 
 SHEET_CELL = 192, 192
 
@@ -33,27 +34,27 @@ class Draw:
 
 
 class Denoising(Task):
-    def __init__(self, network: Network, settings: Settings, dataset: Dataset, cache: Path) -> None:
+    def __init__(self, diffusion: DiffusionModel, settings: Settings, dataset: Dataset, cache: Path) -> None:
         super().__init__()
-        self.network, self.settings, self.dataset = network, settings, dataset
-        self.trained = network.module  # so that its parameters are this module's
-        self.latents, self.count = Latents(cache, network.base), dataset.counts[TRAIN]
+        self.diffusion, self.settings, self.dataset = diffusion, settings, dataset
+        self.trained = diffusion.module  # so that its parameters are this module's
+        self.latents, self.count = Latents(cache, diffusion.base), dataset.counts[TRAIN]
         self.shown_side = HELD_OUT if dataset.counts[HELD_OUT] else TRAIN
         available = dataset.counts[self.shown_side]  # an object's examples lie together, so those shown lie far apart
         self.shown = range(0, available, max(available // max(settings.samples, 1), 1))[: settings.samples]
 
     def encode_all(self, accelerator: Accelerator) -> None:
         """After this the text encoders are not needed, and leave the GPU."""
-        self.network.to(accelerator.device)
+        self.diffusion.to(accelerator.device)
         for side, numbers in ((TRAIN, range(self.count)), (self.shown_side, self.shown)):
             self.latents.fill(self.dataset, side, numbers, self._encoded, accelerator)
-        for encoder in self.network.base.text_encoders():
+        for encoder in self.diffusion.base.text_encoders():
             encoder.to("cpu")
 
     def forward(self, draws: Sequence[Draw]) -> torch.Tensor:
         """The network returns the target's cell alone, so the loss is on that alone."""
         times = torch.tensor([one.time for one in draws], dtype=torch.float32, device=draws[0].noisy.device)
-        outputs = self.network.predictor([one.condition for one in draws])([one.noisy for one in draws], times)
+        outputs = self.diffusion.predictor([one.condition for one in draws])([one.noisy for one in draws], times)
         errors = [one.weight * (output.float() - one.wanted) ** 2 for one, output in zip(draws, outputs, strict=True)]
         return torch.stack([error.mean() for error in errors]).mean()
 
@@ -66,8 +67,8 @@ class Denoising(Task):
         return contact_sheet(tiles, SHEET_CELL, columns)
 
     def save(self, path: Path, step: int) -> None:
-        card = replace(self.network.card, made=self.network.card.made | {"step": step})
-        weights = {name: one.half() for name, one in trained_parameters(self.network).items()}
+        card = replace(self.diffusion.card, made=self.diffusion.card.made | {"step": step})
+        weights = {name: one.half() for name, one in trained_parameters(self.diffusion).items()}
         write_tensors(path, weights, card.metadata(), durable=True)
 
     @abstractmethod
@@ -85,15 +86,15 @@ class Denoising(Task):
             1 + (self.settings.box_weight - 1) * tensors["box"],
         )
         noise = torch.randn(clean.shape, generator=generator).to(clean)
-        noised = self.network.noised(clean, noise, shift * level / (1 + (shift - 1) * level))
+        noised = self.diffusion.noised(clean, noise, shift * level / (1 + (shift - 1) * level))
         return Draw(condition, *noised, weight / weight.mean())
 
     def _sampled(
-        self, task: guidance.Task, positive: Condition, bare: Condition, shape: torch.Size, seed: int
+        self, task: guidance.TaskName, positive: Condition, bare: Condition, shape: torch.Size, seed: int
     ) -> torch.Tensor:
-        preset, precision = self.network.preset, self.settings.precision
+        preset, precision = self.diffusion.preset, self.settings.precision
         branches = branches_of(task, [positive], [bare], self.latents.text(""))
         noise = torch.randn(1, *shape, generator=torch.Generator().manual_seed(seed))
         weights = guidance.branch_weights(task, preset.cfg, preset.reference_guidance)
-        with torch.autocast(self.network.base.device.type, DTYPES[precision], precision != "fp32"):
-            return guided(self.network, branches, weights, noise, preset.steps)[0]
+        with torch.autocast(self.diffusion.base.device.type, DTYPES[precision], precision != "fp32"):
+            return guided(self.diffusion, branches, weights, noise, preset.steps)[0]

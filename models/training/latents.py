@@ -10,10 +10,11 @@ from accelerate import Accelerator
 from safetensors import safe_open
 from safetensors.torch import load_file
 
-from .bases import Base
-from .examples import Dataset, Example
-from .files import Tensors, write_tensors
-from .progress import progress
+from ..datasets.examples import Dataset, Example
+from ..errors import InputError
+from ..inference.bases import Base
+from ..io.progress import progress_bar
+from ..io.tensor_files import Tensors, write_tensors
 
 FILES_IN_FOLDER = 1000
 
@@ -35,12 +36,14 @@ class Latents:
         own = numbers[accelerator.process_index :: accelerator.num_processes]
         missing = {number for number in own if not self._path(side, number).exists()}
         self._add_text("")
-        with progress("Encoding", len(missing), shown=accelerator.is_main_process) as advance:
-            for number, example in dataset.examples(side, missing.__contains__) if missing else ():
+        with progress_bar("Encoding", accelerator.is_main_process) as progress:
+            for done, (number, example) in enumerate(
+                dataset.examples(side, missing.__contains__) if missing else (), 1
+            ):
                 tensors, prompt = encode(example)
                 self._add_text(prompt)
                 _write(self._path(side, number), _as(tensors, torch.float16), prompt)
-                advance()
+                progress(done, len(missing))
         accelerator.wait_for_everyone()
 
     def read(self, side: str, number: int) -> tuple[Tensors, str]:
@@ -72,6 +75,6 @@ def _write(path: Path, tensors: Tensors, prompt: str) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     try:
         write_tensors(path, tensors, {"prompt": prompt})
-    except PermissionError:  # on Windows, when another process has just written the same text and is reading it
+    except InputError:  # on Windows, when another process has just written the same text and is reading it
         if not path.exists():
             raise

@@ -14,8 +14,8 @@ from accelerate import Accelerator, InitProcessGroupKwargs
 from diffusers.training_utils import EMAModel
 
 from ..errors import InputError
+from ..io.progress import progress_bar
 from .muon import Muon
-from .progress import progress
 from .run import Run, State
 from .settings import Settings
 
@@ -62,7 +62,7 @@ def train(task: Task, settings: Settings, run: Run, accelerator: Accelerator) ->
     run.restore(state)
     model, stepper = accelerator.prepare(task, optimizer)
 
-    with progress("Training", settings.steps, len(state.losses), accelerator.is_main_process) as advance:
+    with progress_bar("Training", accelerator.is_main_process) as progress:
         for step in range(len(state.losses), settings.steps):
             optimizer.param_groups[0]["lr"] = learning_rate(settings, step)
             loss = torch.zeros((), device=accelerator.device)
@@ -81,7 +81,7 @@ def train(task: Task, settings: Settings, run: Run, accelerator: Accelerator) ->
             if average:
                 average.step(parameters)
             state.losses.append(loss.item())
-            advance(f"loss {np.mean(state.losses[-50:]):.4f}")
+            progress(step + 1, settings.steps, f"loss {np.mean(state.losses[-50:]):.4f}")
             if (step + 1) % settings.save_every == 0 or step + 1 == settings.steps:
                 if not all(one.isfinite().all() for one in parameters):
                     raise _diverged(step + 1, run)

@@ -1,4 +1,4 @@
-"""AddMe's two stages, and the inpainting model that its proof stands on."""
+"""AddMe's two stages, and an inpainting model for a built-in base to carry them."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -7,16 +7,17 @@ import numpy as np
 import torch
 from torch.nn import functional
 
+from ..arrays import Size, resize, size_of
+from ..datasets.examples import TRAIN, Example, packed, unpacked
 from ..generation.recipes.addme import PROMPT, blanked
-from ..generation.references import scene_channels
-from ..imaging.box import Box, Size
-from ..imaging.face import on_black
+from ..generation.reference_attention import scene_channels
+from ..imaging.box import Box
 from ..imaging.masks import box_mask, shape_mask
-from ..imaging.pixels import blur, resize, size_of
+from ..imaging.pixels import blur
+from ..inference.diffusion_model import Condition
+from ..io.tensor_files import Tensors
+from ..vision.people.face import on_black
 from .denoising import Denoising, Draw
-from .examples import TRAIN, Example, packed, unpacked
-from .files import Tensors
-from .network import Condition
 
 PEOPLE_TASKS = "addme", "inpainting"
 FREE_SHAPE = 0.5  # the paper's share of masks that are a shape and no box
@@ -53,7 +54,7 @@ class Portraiture(Denoising):
         face = None
         if "face" in tensors and dropped not in (1, 2):
             face = augmented(
-                unpacked(tensors["face"].numpy().tobytes()), self.network.card.adapter["face_side"], random
+                unpacked(tensors["face"].numpy().tobytes()), self.diffusion.card.adapter["face_side"], random
             )
         condition = Condition(self.latents.text("" if dropped in (0, 1) else prompt), (), None)
         noised = self._noised(condition, tensors, random.random(), generator)
@@ -61,9 +62,9 @@ class Portraiture(Denoising):
 
     def _completed(self, draws: Sequence[PersonDraw]) -> list[PersonDraw]:
         images, masks = (torch.stack([getattr(one, part) for one in draws]) for part in ("image", "mask"))
-        scene, faces = blanked(images, masks, self.network.card), [one.face for one in draws if one.face is not None]
-        scenes = scene_channels(self.network.base.encode(scene.image).float(), scene.mask)
-        features = iter(self.network.encode_reference(torch.stack(faces)) if faces else ())
+        scene, faces = blanked(images, masks, self.diffusion.card), [one.face for one in draws if one.face is not None]
+        scenes = scene_channels(self.diffusion.base.encode(scene.image).float(), scene.mask)
+        features = iter(self.diffusion.encode_reference(torch.stack(faces)) if faces else ())
         return [
             replace(one, condition=Condition(one.condition.text, () if one.face is None else (next(features),), own))
             for one, own in zip(draws, scenes, strict=True)
@@ -73,10 +74,10 @@ class Portraiture(Denoising):
         frame, size = window_around(example.box, size_of(example.target)), (self.settings.cell, self.settings.cell)
         image = resize(np.ascontiguousarray(example.target[frame.slices]), size)
         place = (example.box & frame).within(frame).rescaled(frame.size, size).clipped(size)
-        answer = self.network.base.encode(torch.from_numpy(image)[None])[0]
+        answer = self.diffusion.base.encode(torch.from_numpy(image)[None])[0]
         box = functional.adaptive_avg_pool2d(box_mask(size, [[place]]), (answer.shape[1], answer.shape[2]))
         files = {"image": packed(image, "JPEG")}
-        if self.network.card.adapter:
+        if self.diffusion.card.adapter:
             files["face"] = packed(example.references[0], "PNG")
         tensors = {name: torch.frombuffer(bytearray(data), dtype=torch.uint8) for name, data in files.items()}
         tensors |= {"answer": answer, "box": box, "place": torch.tensor([place.x, place.y, *place.size])}
@@ -87,8 +88,8 @@ class Portraiture(Denoising):
         result = self._sampled(
             "subject", draw.condition, replace(draw.condition, references=()), draw.noisy.shape, number
         )
-        scene = blanked(draw.image[None], draw.mask[None], self.network.card).image[0]
-        shown = {"result": self.network.base.decode(result[None])[0], f"{self.shown_side} photo": draw.image}
+        scene = blanked(draw.image[None], draw.mask[None], self.diffusion.card).image[0]
+        shown = {"result": self.diffusion.base.decode(result[None])[0], f"{self.shown_side} photo": draw.image}
         shown |= {"scene": scene} | ({} if draw.face is None else {"face": draw.face})
         return [(one.numpy(), title) for title, one in shown.items()]
 

@@ -8,16 +8,18 @@ from typing import Any
 
 import numpy as np
 import torch
-from matplotlib.figure import Figure
 from safetensors import SafetensorError, safe_open
 
 from ..errors import InputError
-from ..imaging.photo import Photo
-from ..imaging.writing import write_photo
-from .files import check_unused, make_folder, read_text, write_tensors, write_text
+from ..io.atomic import check_unused, make_folder
+from ..io.charts import chart
+from ..io.documents import Format, write_text
+from ..io.photo import Photo
+from ..io.tensor_files import write_tensors
+from ..io.writing import write_photo
 from .settings import FREE_ON_RESUME, Settings
 
-VERSION = 1
+FORMAT = Format("a run", 1, "Start a new run with start_from.")
 RECORD, STATE = "run.json", "resume.safetensors"
 
 
@@ -41,20 +43,15 @@ class Run:
 
     @property
     def record(self) -> dict[str, Any]:
-        return {"version": VERSION, "data": self.data, "processes": self.processes, "settings": dict(self.settings)}
+        return {"data": self.data, "processes": self.processes, "settings": dict(self.settings)}
 
     def check(self, resume: bool) -> None:
         """A run starts in an unused folder, or goes on as it began."""
         if not (resume and (self.folder / RECORD).exists()):
             check_unused(self.folder, "Give another --output, or add --resume to go on with the run that is in it.")
             return
-        try:
-            earlier = json.loads(read_text(self.folder / RECORD))
-            if earlier["version"] > VERSION:
-                raise InputError(f"{self.folder} is a run of a newer version of SceneMate. Update SceneMate.")
-            was, now = _essentials(earlier), _essentials(self.record)
-        except (json.JSONDecodeError, KeyError, TypeError):
-            raise InputError(f"{self.folder / RECORD} is damaged. Start a new run with start_from.") from None
+        with FORMAT.expected(self.folder / RECORD):
+            was, now = _essentials(FORMAT.read(self.folder / RECORD)), _essentials(self.record)
         if changed := [f"{name} was {was[name]!r} and is {now[name]!r}" for name in now if was[name] != now[name]]:
             raise InputError(
                 f"The run in {self.folder} cannot be resumed exactly: {'; '.join(changed)}. Repeat its command, or "
@@ -69,7 +66,7 @@ class Run:
         make_folder(self.folder)
         for left in self.folder.glob(".*.part"):  # by a run that was killed as it saved
             left.unlink()
-        write_text(self.folder / RECORD, json.dumps(self.record, indent=2))
+        FORMAT.write(self.folder / RECORD, self.record)
 
     def checkpoint(self, step: int) -> Path:
         return self.folder / f"step-{step:07d}.safetensors"
@@ -115,8 +112,8 @@ class Run:
 
     def show(self, losses: Sequence[float], sheet: np.ndarray | None) -> None:
         rows = "".join(f"{step},{loss:.6g}\n" for step, loss in enumerate(losses, 1))
-        (self.folder / "loss.csv").write_text("step,loss\n" + rows, encoding="utf-8")
-        _curve(losses).savefig(self.folder / "loss.png")
+        write_text(self.folder / "loss.csv", "step,loss\n" + rows)
+        _plot(losses, self.folder / "loss.png")
         if sheet is not None:
             write_photo(self.folder / f"samples-{len(losses):07d}.png", Photo(sheet))
 
@@ -129,10 +126,9 @@ def _essentials(record: dict[str, Any]) -> dict[str, Any]:
     return fixed | {"batch × accumulate × processes": batch, "the dataset": record["data"]}
 
 
-def _curve(losses: Sequence[float]) -> Figure:
-    figure, steps, span = Figure((8, 4), layout="tight"), np.arange(1, len(losses) + 1), max(len(losses) // 50, 1)
-    axes = figure.subplots()
-    axes.plot(steps, losses, color="lightsteelblue", linewidth=0.5)
-    axes.plot(steps[span - 1 :], np.convolve(losses, np.ones(span) / span, "valid"), color="navy")
-    axes.set(xlabel="step", ylabel="loss", yscale="log")
-    return figure
+def _plot(losses: Sequence[float], path: Path) -> None:
+    steps, span = np.arange(1, len(losses) + 1), max(len(losses) // 50, 1)
+    with chart(path, (8, 4)) as axes:
+        axes.plot(steps, losses, color="lightsteelblue", linewidth=0.5)
+        axes.plot(steps[span - 1 :], np.convolve(losses, np.ones(span) / span, "valid"), color="navy")
+        axes.set(xlabel="step", ylabel="loss", yscale="log")

@@ -13,9 +13,9 @@ from ..errors import InputError
 from ..generation.card import Background, Form, TrainedTask
 from ..generation.plan import Pose
 from ..imaging.window import MAX_RESOLUTION, STEP
-from .files import read_text
+from ..io.documents import read_text
 
-PRESETS = Path(__file__).with_name("presets")
+PRESET_FILES = {path.stem: path for path in sorted(Path(__file__).parents[1].glob("*/presets/*.toml"))}
 # These change how far a run goes, what it shows and the memory that it takes, so they may differ when it is resumed.
 FREE_ON_RESUME = "steps", "save_every", "keep", "samples", "gradient_checkpointing"
 
@@ -67,10 +67,9 @@ def read_settings(preset: str | None = None, file: Path | None = None, changes: 
     """Each of `changes` is NAME=VALUE."""
     values: dict[str, Any] = {}
     if preset:
-        known = {path.stem: path for path in sorted(PRESETS.glob("*.toml"))}
-        if preset not in known:
-            raise InputError(f"There is no preset '{preset}'. These exist: {', '.join(known)}.")
-        values |= _table(known[preset])
+        if preset not in PRESET_FILES:
+            raise InputError(f"There is no preset '{preset}'. These exist: {', '.join(PRESET_FILES)}.")
+        values |= _table(PRESET_FILES[preset])
     if file:
         values |= _table(file)
     values |= dict(map(_change, changes))

@@ -7,13 +7,14 @@ from math import ceil, log, sqrt
 
 import numpy as np
 
+from ..arrays import Size, capped, size_of
 from ..errors import InputError
-from ..imaging.box import Box, Size
+from ..imaging.box import Box
+from ..imaging.contact_sheet import contact_sheet
 from ..imaging.copies import Thumbnail
-from ..imaging.face import Face
-from ..imaging.opencv import cv2
-from ..imaging.pixels import capped, size_of, spread, stretch
-from ..imaging.sheet import contact_sheet
+from ..imaging.pixels import spread, stretch
+from ..opencv import cv2
+from .people.face import Face
 
 HAIR = 0.35  # around a face, in its widths
 

@@ -9,9 +9,9 @@ from diffusers.loaders import single_file_utils as converters
 from scenemate.models.generation.plan import Request
 from scenemate.models.generation.recipes import plan_insertion
 from scenemate.models.imaging import crop_window
-from scenemate.models.training.loading import load_network
-from scenemate.models.training.network import sample
-from scenemate.models.training.stage import GROUNDS
+from scenemate.models.inference.checkpoints import load_model
+from scenemate.models.inference.sampler import sample
+from scenemate.models.proof.stage import GROUNDS
 from support import pipelines
 from support.cli import succeeds
 from support.objectmate import bench_with, install
@@ -144,7 +144,7 @@ def test_diffusers_and_comfyui_agree_under_both_guiders_with_a_controlnet_and_a_
     links = [link for one in (made, controlled) for link in (stock(bench, one, 7.5, 2), bench.sample(one, **dual))]
     *theirs, by_default, weights = bench.values(*links, bench.sample(made), control[1])
 
-    network = on_hosts_encoders(load_network(str(small / "adapter.safetensors")), host, ("checkpoints", SD15), "sd15")
+    network = on_hosts_encoders(load_model(str(small / "adapter.safetensors")), host, ("checkpoints", SD15), "sd15")
     scenes, masks = (torch.cat([getattr(one, part) for one in TRIALS[:2]]) for part in ("scene", "mask"))
     window, unet = crop_window(scenes, masks, resolution=SIDE, square=True), network.base.denoiser
     plan = plan_insertion(network.preset, TRIALS[0].subject(), window, Request(TRIALS[0].sitting.caption))

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from scenemate.models.evaluation.samples import Evaluation
-from scenemate.models.imaging.reading import read_photo
+from scenemate.models.io.reading import read_photo
 from support.cli import refusal, succeeds
 from support.comfyui import ROOT
 from support.graphs import Graph, read_workflow

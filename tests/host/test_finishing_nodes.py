@@ -6,9 +6,9 @@ from PIL import Image
 
 from scenemate.models.imaging.box import Box
 from scenemate.models.imaging.masks import box_mask
-from scenemate.models.imaging.photo import Photo
 from scenemate.models.imaging.pixels import blur
-from scenemate.models.imaging.writing import write_photo
+from scenemate.models.io.photo import Photo
+from scenemate.models.io.writing import write_photo
 from support.photos import backdrop
 from support.setups import Setup
 from support.trials import batch, psnr

@@ -11,9 +11,10 @@ from scenemate.models.generation.card import read_card
 from scenemate.models.generation.plan import Request
 from scenemate.models.generation.recipes import plan_generation, plan_insertion
 from scenemate.models.imaging import crop_window
-from scenemate.models.training.loading import load_network, network_to_train
-from scenemate.models.training.network import sample
+from scenemate.models.inference.checkpoints import load_model
+from scenemate.models.inference.sampler import sample
 from scenemate.models.training.settings import Settings
+from scenemate.models.training.trainable import model_to_train
 from support import pipelines
 from support.cli import succeeds
 from support.objectmate import Bench, bench_with, install
@@ -39,7 +40,7 @@ def pair(tmp_path_factory):
 def as_in_training(checkpoint):
     """The network with its LoRA as peft's layers, not merged as it is for sampling."""
     settings = Settings(**read_card(checkpoint).made["settings"] | {"start_from": str(checkpoint)})
-    return network_to_train(settings, {})
+    return model_to_train(settings, {})
 
 
 def window_of(side):
@@ -76,7 +77,7 @@ def assert_parity(host, checkpoint):
 @pytest.mark.proof
 @pytest.mark.parametrize("name", ["insertion-grid", "insertion-cached", "subject-cached"])
 def test_the_proof_models_give_the_same_picture(host, name):
-    network, bench = load_network(str(WEIGHTS / f"{name}.safetensors")), bench_with(host, name)
+    network, bench = load_model(str(WEIGHTS / f"{name}.safetensors")), bench_with(host, name)
     plan, made = plan_and_nodes(network, bench, 64)
     (theirs,) = bench.values(bench.add("VAEDecode", samples=bench.sample(made), vae=bench.models["vae"])[0])
     assert close(sample(network, plan, seed=1, steps=2), theirs)
@@ -146,7 +147,7 @@ def test_a_lora_for_klein_goes_through_the_stock_loader_with_no_key_left_over(ho
 
     network = on_hosts_encoders(as_in_training(lora), host, ("vae", "flux2-vae.safetensors"), "flux2")
     plan, results = plan_insertion(network.preset, TRIAL.subject(), window_of(64), KLEIN_REQUEST), []
-    for other in (network, load_network(str(lora)), load_network(str(tmp_path / "base"))):
+    for other in (network, load_model(str(lora)), load_model(str(tmp_path / "base"))):
         network.base.denoiser = other.base.denoiser
         results.append(network.base._scaled(sample(network, plan, seed=1)))
     unmerged, merged, without = results

@@ -7,7 +7,7 @@ import torch
 
 from scenemate.models.imaging.box import Box
 from scenemate.models.imaging.masks import box_mask
-from scenemate.models.imaging.reading import read_photo
+from scenemate.models.io.reading import read_photo
 from support.setups import Setup
 
 pytestmark = pytest.mark.addme

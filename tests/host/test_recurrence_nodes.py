@@ -3,7 +3,7 @@ import shutil
 import pytest
 import torch
 
-from scenemate.models.imaging.reading import read_photo
+from scenemate.models.io.reading import read_photo
 from support.graphs import Graph
 from support.indexer import annotate, save_noise
 from support.photos import backdrop, ball

@@ -12,10 +12,10 @@ import requests
 from PIL import Image
 from safetensors.torch import save_file
 
-from scenemate.models.generation.addme import AddMe, Sizes
+from scenemate.models.generation.addme_network import AddMe, Sizes
 from scenemate.models.generation.card import Card
 from scenemate.models.imaging.box import Box
-from scenemate.models.imaging.reading import read_photo
+from scenemate.models.io.reading import read_photo
 from support.comfyui import ROOT, WORKFLOWS
 from support.graphs import read_workflow
 from support.objectmate import install

@@ -10,7 +10,7 @@ from ray.cluster_utils import Cluster
 from scenemate.models.cluster.shards import Shards, write_shard
 from scenemate.models.imaging.copies import Thumbnail
 from scenemate.models.recurrence import Library
-from scenemate.models.recurrence.library import File, Picture
+from scenemate.models.recurrence.store.library import File, Picture
 
 from .comfyui import ROOT
 from .photos import backdrop

@@ -11,10 +11,10 @@ import numpy as np
 import torch
 from PIL import Image
 
+from scenemate.models.networks.backbones import Backbone
 from scenemate.models.recurrence import Library, index_photos
-from scenemate.models.recurrence.annotations import read_annotations
-from scenemate.models.vision.backbones import Backbone
-from scenemate.models.vision.encoder import Band, Encoder
+from scenemate.models.recurrence.store.annotations import read_annotations
+from scenemate.models.vision.embedding.encoder import Band, Encoder
 
 TINY = Encoder("4×4", "4x4", Band(0.9, 0.99), Backbone(4, lambda images: torch.tensor(images).flatten(1) - 127.5))
 

@@ -7,8 +7,9 @@ import numpy as np
 
 from scenemate.models.imaging.box import Box
 from scenemate.models.imaging.pixels import blur, mix
-from scenemate.models.vision import Networks, Reference, make_subject
-from scenemate.models.vision.detail import restore_detail
+from scenemate.models.networks import Networks
+from scenemate.models.vision import Reference, make_subject
+from scenemate.models.vision.restore.detail import restore_detail
 
 from .photos import load
 from .trials import psnr

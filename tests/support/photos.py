@@ -6,9 +6,9 @@ import cv2
 import numpy as np
 from PIL import Image
 
+from scenemate.models.arrays import to_float
 from scenemate.models.imaging.box import Box
-from scenemate.models.imaging.pixels import to_float
-from scenemate.models.imaging.reading import read_photo
+from scenemate.models.io.reading import read_photo
 from scenemate.models.vision import Reference, make_subject
 
 

@@ -6,11 +6,12 @@ from functools import cache, cached_property
 import numpy as np
 import torch
 
+from scenemate.models.arrays import resize, size_of
 from scenemate.models.imaging.box import Box
 from scenemate.models.imaging.masks import box_mask
-from scenemate.models.imaging.pixels import grey, grow, resize, size_of, stretch
-from scenemate.models.training.stage import GROUNDS, SKIES
-from scenemate.models.training.things import Take, Thing, cut_out
+from scenemate.models.imaging.pixels import grey, grow, stretch
+from scenemate.models.proof.stage import GROUNDS, SKIES
+from scenemate.models.proof.vases import Take, Vase, cut_out
 from scenemate.models.vision import Reference, make_subject
 
 from .comfyui import ROOT
@@ -74,7 +75,7 @@ class Trial:
 @cache
 def trial(number):
     random = np.random.default_rng([SEED, number])
-    things = [Thing.random(random) for _ in range(CANDIDATES)]
+    things = [Vase.random(random) for _ in range(CANDIDATES)]
     take, *others = (Take.random(random, things[0].aspect, SCENE) for _ in range(4))
     return Trial(things, take, [cut_out(other.of(things[0])) for other in others])
 

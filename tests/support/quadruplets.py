@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from scenemate.models.imaging.photo import Photo
-from scenemate.models.imaging.writing import write_photo
-from scenemate.models.training.things import SHOTS, Take, Thing
+from scenemate.models.io.photo import Photo
+from scenemate.models.io.writing import write_photo
+from scenemate.models.proof.vases import SHOTS, Take, Vase
 
 from .proof import SCENE, SEED
 
@@ -13,7 +13,7 @@ def write_quadruplets(folder, names):
     """Each object in four scenes, with and without it, and with its true matte."""
     for number, name in enumerate(names):
         random = np.random.default_rng([SEED, 1, number])
-        thing = Thing.random(random)
+        thing = Vase.random(random)
         for index in range(SHOTS):
             shot = Take.random(random, thing.aspect, SCENE).of(thing)
             files = {f"with/{index}": shot.image, f"with/{index}-mask": shot.matte, f"without/{index}": shot.background}

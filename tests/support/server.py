@@ -15,7 +15,7 @@ import requests
 import torch
 import websocket
 
-from scenemate.models.vision.weights import default_folders
+from scenemate.models.networks.weights import default_folders
 
 from .comfyui import PYTHON, ROOT, comfyui_folder
 

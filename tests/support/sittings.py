@@ -6,10 +6,10 @@ from functools import cache, cached_property
 import numpy as np
 import torch
 
-from scenemate.models.imaging.face import Face
 from scenemate.models.imaging.masks import box_mask
-from scenemate.models.training.figures import Figure, Sitting
+from scenemate.models.proof.figures import Figure, Sitting
 from scenemate.models.vision import Reference, make_subject
+from scenemate.models.vision.people.face import Face
 
 from .comfyui import ROOT
 from .proof import CANDIDATES, SCENE, SEED

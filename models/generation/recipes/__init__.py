@@ -1,7 +1,7 @@
 """A recipe is how one family of models takes a subject and a window. Each has `insertion` and `generation`."""
 
+from ...arrays import Size
 from ...errors import InputError
-from ...imaging.box import Size
 from ...imaging.window import Window
 from ...vision.subject import Subject
 from ..plan import Plan, Request

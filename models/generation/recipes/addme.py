@@ -5,19 +5,17 @@ from dataclasses import replace
 import torch
 from torch.nn import functional
 
+from ...arrays import Size
 from ...errors import InputError
-from ...imaging.box import Size
-from ...imaging.face import face_cutout, on_black
 from ...imaging.window import Window
+from ...vision.people.face import face_cutout, on_black
 from ...vision.subject import Subject
-from .. import proof
-from ..card import PROOF, Card
+from ..card import Card
 from ..plan import Plan, Request, Scene
 from ..presets import Preset
-from .contact import exposed
 from .objectmate import size_notes
+from .redraw_masks import exposed
 
-SD_CELL = 8
 PROMPT = "A person"  # the paper's prompts all begin so
 
 
@@ -40,7 +38,7 @@ def generation(preset: Preset, subject: Subject, size: Size, request: Request) -
 
 def blanked(image: torch.Tensor, mask: torch.Tensor, card: Card) -> Scene:
     """What an inpainting UNet knows: grey in the mask, which holds whole latent cells."""
-    cell = proof.CELL if card.family == PROOF else SD_CELL
+    cell = card.latent_cell
     cells = functional.avg_pool2d(mask.float(), cell) > 0
     hole = cells.repeat_interleave(cell, 1).repeat_interleave(cell, 2)
     return Scene(torch.where(hole[..., None], 0.5, image), hole.float())

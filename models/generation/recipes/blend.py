@@ -6,15 +6,16 @@ This is ObjectDrop's method. Untrained, these models would turn a grid of refere
 import numpy as np
 import torch
 
+from ...arrays import Size, size_of
 from ...errors import InputError
-from ...imaging.box import Box, Size
-from ...imaging.pixels import reframe, shrink, size_of, stretch
+from ...imaging.box import Box
+from ...imaging.pixels import reframe, shrink, stretch
 from ...imaging.window import Crop, Window
 from ...vision.subject import Subject
 from ..plan import Canvas, Plan, Request
 from ..presets import Preset
-from .contact import contact_mask
 from .paste import keeping, pasted_views, pasted_window
+from .redraw_masks import contact_mask
 
 DENOISE = 0.5  # meant to move light and shadow but not the floor's pattern; untried with real weights
 EDGE = 4  # window pixels inside the outline that are redrawn: half a latent cell

@@ -5,10 +5,10 @@ from math import ceil
 
 import torch
 
-from ...imaging.box import Box, Size
+from ...arrays import Size, size_of
+from ...imaging.box import Box
 from ...imaging.mark import marked
-from ...imaging.pixels import size_of
-from ...imaging.standing import stood_in
+from ...imaging.pasting.cutout_layer import stood_in
 from ...imaging.window import STEP, Window
 from ...vision.subject import Subject, View
 from ..plan import Plan, Request

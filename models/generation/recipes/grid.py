@@ -5,16 +5,17 @@ from dataclasses import replace
 import numpy as np
 import torch
 
+from ...arrays import Size, capped, size_of
 from ...errors import InputError
-from ...imaging.box import Box, Size
-from ...imaging.opencv import cv2
-from ...imaging.pixels import capped, cut, size_of, spread, stretch
+from ...imaging.box import Box
+from ...imaging.pixels import cut, spread, stretch
 from ...imaging.window import STEP, Window
+from ...opencv import cv2
 from ...vision.subject import Subject, View
-from ..guidance import Task
+from ..guidance import TaskName
 from ..plan import Canvas, Plan, Request
 from ..presets import Preset
-from .contact import contact_mask, exposed
+from .redraw_masks import contact_mask, exposed
 from .views import on_white, views_to_show
 
 GRID = (
@@ -56,7 +57,7 @@ def generation(preset: Preset, subject: Subject, size: Size, request: Request) -
 
 
 def _plan(
-    task: Task,
+    task: TaskName,
     preset: Preset,
     subject: Subject,
     views: list[View],

@@ -5,16 +5,17 @@ from dataclasses import replace
 import numpy as np
 import torch
 
+from ...arrays import Size
 from ...errors import InputError
-from ...imaging.box import Box, Size
+from ...imaging.box import Box
 from ...imaging.regions import Region
 from ...imaging.window import Window
 from ...vision.subject import Subject
 from ..card import Card
-from ..guidance import Task
+from ..guidance import TaskName
 from ..plan import Plan, Request, Scene
 from ..presets import Preset
-from ..references import MAX_VIEWS
+from ..reference_attention import MAX_VIEWS
 from .views import on_white
 
 USES = {"insertion": "Insert", "subject": "Generate", "removal": "Remove", "inpainting": "Apply AddMe"}
@@ -37,7 +38,7 @@ def removal(preset: Preset, window: Window, request: Request) -> Plan:
     return _in_scene("removal", _card(preset, "removal"), window, request)
 
 
-def _card(preset: Preset, task: Task) -> Card:
+def _card(preset: Preset, task: TaskName) -> Card:
     assert preset.card
     if preset.card.task != task:
         raise InputError(
@@ -47,7 +48,7 @@ def _card(preset: Preset, task: Task) -> Card:
     return preset.card
 
 
-def _in_scene(task: Task, card: Card, window: Window, request: Request) -> Plan:
+def _in_scene(task: TaskName, card: Card, window: Window, request: Request) -> Plan:
     """The mask is each region's bounding box, as in the paper."""
     boxed = (replace(crop, regions=tuple(_filled(region.box) for region in crop.regions)) for crop in window.crops)
     mask, image = replace(window, crops=tuple(boxed)).mask, window.image

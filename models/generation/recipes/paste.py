@@ -6,11 +6,12 @@ from dataclasses import replace
 import numpy as np
 import torch
 
+from ...arrays import size_of
 from ...imaging.composite import Composite, Layers, compose
-from ...imaging.light import read_light
-from ...imaging.pixels import size_of
+from ...imaging.pasting.contact_shadow import shadow_layer
+from ...imaging.pasting.cutout_layer import scaled, stood_in, subject_layer
+from ...imaging.pasting.light import read_light
 from ...imaging.regions import Region
-from ...imaging.standing import scaled, shadow_layer, stood_in, subject_layer
 from ...imaging.window import Crop, Window
 from ...vision.subject import Subject
 

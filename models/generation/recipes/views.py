@@ -3,9 +3,10 @@
 import numpy as np
 import torch
 
-from ...imaging.box import Box, Size
-from ...imaging.pixels import cut, size_of, size_with_area
-from ...imaging.standing import scaled, stood_in
+from ...arrays import Size, size_of, size_with_area
+from ...imaging.box import Box
+from ...imaging.pasting.cutout_layer import scaled, stood_in
+from ...imaging.pixels import cut
 from ...imaging.window import STEP
 from ...vision.subject import Subject, View
 

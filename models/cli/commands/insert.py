@@ -1,0 +1,145 @@
+"""`scenemate insert`."""
+
+from enum import Enum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ...errors import InputError
+from .. import subject_options
+from ..extras import require
+from ..numbers import numbers
+from ..output import JsonOption, report
+
+PASTED = "Pasted with no diffusion model, so the subject keeps its pose."
+
+
+class Pose(str, Enum):
+    keep = "keep"
+    free = "free"
+
+
+class Stand(str, Enum):
+    front = "front"
+    behind = "behind"
+    over = "over"
+
+
+def insert(
+    scene: Annotated[Path, typer.Argument(help="The photo to put the subject in.", metavar="SCENE")],
+    reference: subject_options.References,
+    output: subject_options.Output,
+    box: Annotated[str | None, typer.Option(metavar="X,Y,W,H", help="Where the subject goes, in pixels.")] = None,
+    mask: Annotated[Path | None, typer.Option(help="Or a picture that is white where it goes.")] = None,
+    protect: Annotated[Path | None, typer.Option(help="A picture that is white on what must not change.")] = None,
+    reference_box: Annotated[
+        list[str] | None, typer.Option(metavar="N:X,Y,W,H", help="Where the subject is in photo N. Repeatable.")
+    ] = None,
+    view: Annotated[int, typer.Option(min=0, help="The photo to paste, from 1. 0 takes the best fit.")] = 0,
+    match_light: Annotated[float, typer.Option(min=0, max=1, help="How far it takes on the scene's light.")] = 1,
+    shadow: Annotated[float, typer.Option(min=0, max=2, help="The strength of the contact shadow.")] = 1,
+    model: Annotated[str | None, typer.Option(help=f"{subject_options.MODEL_HELP} Without one, it pastes.")] = None,
+    base: subject_options.BaseOption = None,
+    prompt: Annotated[
+        str, typer.Option(help="For klein, added to its instruction; for AddMe, the clothes and action.")
+    ] = "",
+    name: subject_options.Name = "",
+    person: subject_options.Person = False,
+    face: subject_options.FaceNumber = 0,
+    stand: Annotated[
+        Stand, typer.Option(help="For a person. In front, the others' faces stay; behind, all of the others does.")
+    ] = Stand.front,
+    pose: Annotated[
+        Pose | None,
+        typer.Option(help="For klein: finish a paste, or turn the subject. Default: by its kind, or a LoRA's own."),
+    ] = None,
+    resolution: Annotated[int, typer.Option(min=0, help="The window's side. 0 is the model's own.")] = 0,
+    view_megapixels: subject_options.ViewMegapixels = 0,
+    seed: subject_options.Seed = 0,
+    steps: subject_options.Steps = 0,
+    text_guidance: subject_options.TextGuidance = None,
+    reference_guidance: subject_options.ReferenceGuidance = None,
+    restore: Annotated[
+        bool, typer.Option("--restore", help="After a model: put the references' lettering back.")
+    ] = False,
+    layers: Annotated[bool, typer.Option("--layers", help="Also write OUTPUT's -subject.png and -shadow.png.")] = False,
+    as_json: JsonOption = False,
+) -> None:
+    """Put the subject into a scene with a model; or, with none, paste it in the scene's light with a shadow."""
+    if (box is None) == (mask is None):
+        raise InputError("Say where the subject goes with either --box X,Y,W,H or --mask FILE.")
+    place = box and numbers(box, 4, "--box", "X,Y,W,H")
+    corrections = [numbers(text, 5, "--reference-box", "N:X,Y,W,H") for text in reference_box or ()]
+    if model:
+        require("train")
+    elif base or prompt or pose is Pose.free or steps or (text_guidance, reference_guidance) != (None, None):
+        raise InputError(
+            "A paste takes no base, prompt, free pose, steps or guidance. Give --model, or leave them out."
+        )
+
+    from ...arrays import size_of
+    from ...generation.plan import Request
+    from ...imaging import crop_window
+    from ...imaging.box import Box
+    from ...imaging.masks import box_mask, read_mask
+    from ...imaging.split_layers import split_layers
+    from ...inference.jobs import Job, Sampling, inserted
+    from ...inference.steps import Company
+    from ...io.reading import list_photos, read_photo
+    from ...io.writing import check_destination, write_photo
+    from ...networks import Networks
+    from ...vision import read_references
+    from ...vision.reference_photos import with_boxes
+    from ...vision.restore.detail import restore_in_place
+
+    files = list_photos(reference)
+    layer_files = [output.with_name(f"{output.stem}-{part}.png") for part in ("subject", "shadow") if layers]
+    for file in (output, *layer_files):
+        subject_options.check_not_an_input(file, (scene, mask, protect, *files))
+    photo = read_photo(scene)
+    check_destination(output, photo)
+    placement = read_mask(mask) if mask else box_mask(size_of(photo.pixels), [[Box(*place or (0, 0, 0, 0))]])
+    place_in_scene = photo.tensor(), placement, read_mask(protect) if protect else None
+    crop_window(*place_in_scene)  # a placement that cannot work is said before any network is loaded
+
+    references = with_boxes(read_references(files), [(number, Box(*edges)) for number, *edges in corrections])
+    networks = Networks()
+    subject = subject_options.chosen_subject(references, name, person, face, networks).recoloured(photo.from_srgb)
+
+    diffusion = None
+    if model:
+        from ...inference.checkpoints import load_model
+
+        diffusion = load_model(model, base)
+    job = Job(
+        *place_in_scene,
+        company=Company(stand.value),
+        request=Request(prompt, pose=pose.value if pose else "auto", view=view, view_megapixels=view_megapixels),
+        match_light=match_light,
+        shadow=shadow,
+        resolution=resolution,
+        sampling=Sampling(seed, steps, text_guidance, reference_guidance),
+    )
+    result, window = inserted(job, subject, diffusion, networks)
+    notes: tuple[str, ...]
+    recipe, notes = (diffusion.preset.recipe, ()) if diffusion else ("paste", (PASTED,))
+    image = result.image[0].numpy()
+    if restore:
+        places = [region.box for crop in window.crops for region in crop.regions]
+        notes += tuple(restore_in_place(image, places, subject, result.matte[0].numpy()))
+    write_photo(output, photo.with_pixels(image))
+    if layers:
+        split = split_layers(place_in_scene[0], result.image, result.matte, result.shadow)
+        for file, layer in zip(layer_files, (split.subject, split.shadow), strict=True):
+            write_photo(file, photo.with_pixels(layer[0].numpy().clip(0, 1)))
+
+    views = [
+        {"path": str(file), "box": [one.box.x, one.box.y, *one.box.size]}
+        for file, one in zip(files, subject.views, strict=True)
+    ]
+    report(
+        as_json,
+        {"output": str(output), "recipe": recipe, "views": views},
+        " ".join([*notes, *result.notes, f"Wrote {output}"]),
+    )

@@ -1,0 +1,54 @@
+"""The options of the commands that take a subject and may sample with a model."""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from ..errors import InputError
+from .output import warn
+
+if TYPE_CHECKING:
+    from ..networks import Networks
+    from ..vision import Reference, Subject
+
+MODEL_HELP = (
+    "A checkpoint from `scenemate train`, or FLUX.2 klein: a folder in diffusers' layout, or its name on the hub."
+)
+
+References = Annotated[list[Path], typer.Option(help="A photo of the subject, or a folder of them. Repeatable.")]
+Output = Annotated[Path, typer.Option(help="The file to write: .png, .tif, .webp or .jpg.")]
+BaseOption = Annotated[str | None, typer.Option(help="Where a checkpoint's base model is, if not where it was.")]
+Name = Annotated[str, typer.Option(help="What the subject is, for klein's prompt: 'red backpack'.")]
+Person = Annotated[bool, typer.Option("--person", help="The subject is a person, known by the face.")]
+FaceNumber = Annotated[
+    int, typer.Option(min=0, help="In photos with several faces: which, from the left. 0 is the largest.")
+]
+ViewMegapixels = Annotated[
+    float,
+    typer.Option(min=0, max=8, help="For klein: of all views together. 0 is 1 for one view and 0.75 for several."),
+]
+Seed = Annotated[int, typer.Option(min=0, max=2**64 - 1, help="The same seed gives the same result.")]
+Steps = Annotated[int, typer.Option(min=0, max=200, help="Sampling steps. 0 is the model's own number.")]
+TextGuidance = Annotated[float | None, typer.Option(min=0, max=30, help="The usual cfg. Default: the model's own.")]
+ReferenceGuidance = Annotated[
+    float | None, typer.Option(min=0, max=10, help="Above 1, it pushes towards the subject. Default: the model's own.")
+]
+
+
+def chosen_subject(
+    references: Sequence["Reference"], name: str, person: bool, face: int, networks: "Networks"
+) -> "Subject":
+    from ..vision.kinds import subject_of
+
+    subject = subject_of(references, networks, "person" if person or face else "object", name, face)
+    for note in subject.notes:
+        warn(note)
+    return subject
+
+
+def check_not_an_input(output: Path, inputs: Iterable[Path | None]) -> None:
+    for source in inputs:
+        if source and source.exists() and output.exists() and output.samefile(source):
+            raise InputError(f"The output {output} is one of the inputs, and would be lost. Give it another name.")

@@ -1,0 +1,1 @@
+"""A cut-out's size, light and shadow in a scene."""

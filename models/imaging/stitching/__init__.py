@@ -1,0 +1,1 @@
+"""The steps by which a sampled window goes back into its scene."""

@@ -1,0 +1,1 @@
+"""Whole jobs with no ComfyUI, and sampling through diffusers."""

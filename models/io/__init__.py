@@ -1,0 +1,1 @@
+"""Files: photos, tables and documents in and out, written whole or not at all; and progress."""

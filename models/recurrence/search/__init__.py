@@ -1,0 +1,1 @@
+"""The search for neighbours within a band of similarity."""

@@ -1,0 +1,1 @@
+"""The library's file, and how photos get into it."""

@@ -1,0 +1,1 @@
+"""Vectors whose cosine says whether two objects are the same one."""

@@ -1,0 +1,31 @@
+"""The kinds of subject that photos can be made into."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+from ..io.progress import Progress
+from ..networks import Networks
+from .cutout.cutting import make_subject
+from .people.person import make_person
+from .reference_photos import Reference, check_count
+from .subject import Subject
+
+Kind = Literal["object", "person", "different things"]
+
+
+def subject_of(
+    references: Sequence[Reference],
+    networks: Networks,
+    kind: Kind = "object",
+    name: str = "",
+    face: int = 0,
+    progress: Progress | None = None,
+) -> Subject:
+    """`face` says which person is meant. Different things share nothing, so each photo is cut out by itself."""
+    if kind == "person":
+        return make_person(references, name, networks, progress, face)
+    if kind == "object":
+        return make_subject(references, name, networks, progress)
+    check_count(len(references))
+    views = (make_subject([one], networks=networks, progress=progress).views[0] for one in references)
+    return Subject(tuple(views), name.strip() or "things")

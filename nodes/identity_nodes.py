@@ -1,0 +1,115 @@
+"""Identity Score and Pick Best."""
+
+from collections.abc import Sequence
+from math import ceil, sqrt
+from typing import Any
+
+import numpy as np
+import torch
+from comfy_api.latest import io
+
+from ..models.arrays import for_networks, to_float
+from ..models.imaging.contact_sheet import contact_sheet
+from ..models.imaging.tensors import image_batch
+from ..models.imaging.window import Window
+from ..models.recurrence.face_score import judge_of
+from ..models.recurrence.identity_score import Identity
+from ..models.recurrence.ranking import Ranking, ranked
+from ..models.vision import Encoder, Subject
+from ..models.vision.embedding.encoder import DEFAULT
+from .host import sockets
+from .host.bounding_boxes import box_for_each, to_socket
+from .host.feedback import node_progress, pictured, shown
+from .host.hosted_networks import networks
+
+TILE = 256
+
+
+def _inputs() -> list[io.Input]:
+    return [
+        sockets.subject_input(),
+        io.Image.Input("image", tooltip="The results: a batch."),
+        io.Mask.Input(
+            "mask", optional=True, tooltip="The placement. With no mask, box or window, the subject is sought."
+        ),
+        sockets.box_input("Or exactly where the subject is."),
+        sockets.WindowType.Input("window", optional=True, tooltip="Or the window, if the images are sampled windows."),
+        sockets.encoder_input(),
+    ]
+
+
+def _score_outputs() -> list[io.Output]:
+    return [
+        io.Float.Output("identity", is_output_list=True, tooltip="For each image: up to 1, for the very subject."),
+        io.String.Output("report", tooltip="The scores in words, with the encoder's name."),
+    ]
+
+
+class IdentityScore(io.ComfyNode):
+    @classmethod
+    def define_schema(cls) -> io.Schema:
+        return sockets.schema(
+            "Identity Score",
+            "library",
+            "Says how much each image shows the subject itself, in form and colour.",
+            inputs=_inputs(),
+            outputs=[*_score_outputs(), io.BoundingBox.Output("boxes", tooltip="Where it was seen in each image.")],
+            is_output_node=True,
+        )
+
+    @classmethod
+    def execute(cls, image: torch.Tensor, **inputs: Any) -> io.NodeOutput:
+        images = image_batch(image, "image")
+        results = _scored(images, **inputs).results
+        scores, report, ui = _shown(cls, images, results, range(len(images)))
+        return io.NodeOutput(scores, report, [[to_socket(one.box)] for one in results], ui=ui)
+
+
+class PickBest(io.ComfyNode):
+    @classmethod
+    def define_schema(cls) -> io.Schema:
+        return sockets.schema(
+            "Pick Best",
+            "library",
+            "Sorts results by how much they show the subject itself, and keeps the best.",
+            inputs=[
+                *_inputs(),
+                io.Int.Input("keep", default=1, min=0, max=64, optional=True, tooltip="How many. 0 keeps all."),
+            ],
+            outputs=[io.Image.Output("image", tooltip="Best first, for each scene or region."), *_score_outputs()],
+        )
+
+    @classmethod
+    def execute(cls, image: torch.Tensor, keep: int = 1, **inputs: Any) -> io.NodeOutput:
+        images = image_batch(image, "image")
+        ranking = _scored(images, **inputs)
+        kept = ranking.best(keep)
+        scores, report, ui = _shown(cls, images, ranking.results, ranking.best())
+        return io.NodeOutput(torch.from_numpy(images[kept]), scores[: len(kept)], report, ui=ui)
+
+
+def _scored(
+    images: np.ndarray,
+    subject: Subject,
+    mask: torch.Tensor | None = None,
+    box: Any = None,
+    window: Window | None = None,
+    encoder: Encoder = DEFAULT,
+) -> Ranking:
+    judge = judge_of(subject, encoder, networks())
+    return ranked(images, judge, box_for_each(box, len(images)), mask, window, node_progress())
+
+
+def _shown(
+    node: type[io.ComfyNode], images: np.ndarray, results: list[Identity], order: Sequence[int]
+) -> tuple[list[float], str, dict[str, Any]]:
+    """The scores and their report in this order, and a sheet of what was compared."""
+    lines = [f"{index + 1}: {results[index].score:.3f}" for index in order]
+    title = f"Identity by {results[0].encoder}"
+    crops = (to_float(for_networks(images[index][results[index].box.slices], TILE)) for index in order)
+    sheet = contact_sheet(list(zip(crops, lines, strict=True)), (TILE, TILE), ceil(sqrt(len(lines))), title)
+    return (
+        [results[index].score for index in order],
+        "\n".join([title, *lines]),
+        pictured(node, sheet) | shown([", ".join(lines)]),
+    )

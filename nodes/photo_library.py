@@ -1,0 +1,172 @@
+"""Photo Library and Find Recurrences."""
+
+import hashlib
+import re
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import folder_paths
+import torch
+from comfy_api.latest import io
+
+from ..models.arrays import for_networks, size_of
+from ..models.errors import InputError
+from ..models.imaging.tensors import image_batch
+from ..models.io.progress import silent
+from ..models.networks import Networks
+from ..models.recurrence import Catalogue, Library, Query, find, index_photos
+from ..models.recurrence.added_views import enriched, most_different, sheet_of
+from ..models.recurrence.finding import Found
+from ..models.recurrence.store.analysing import SIDE
+from ..models.recurrence.store.annotations import read_annotations
+from ..models.recurrence.store.scanning import scan
+from ..models.vision import Encoder, Reference, Subject
+from ..models.vision.embedding.encoder import DEFAULT
+from ..models.vision.reference_photos import with_boxes
+from .host import sockets
+from .host.bounding_boxes import box_for_each
+from .host.feedback import as_image, node_progress, pictured, shown
+from .host.folders import confined, photo_folders, photo_path
+from .host.hosted_networks import networks
+
+MATCHES = 25  # shown on the sheet, and chosen from
+LISTED = 5  # skipped files that a note names; the summary has them all
+
+
+class PhotoLibrary(io.ComfyNode):
+    @classmethod
+    def define_schema(cls) -> io.Schema:
+        return sockets.schema(
+            "Photo Library",
+            "library",
+            "Indexes the objects in your photos. It looks at each photo once, and resumes if you cancel.",
+            inputs=[
+                io.String.Input(
+                    "photos",
+                    multiline=True,
+                    default="",
+                    placeholder="One folder a line. Empty: ComfyUI's input folder and your photo folders",
+                    tooltip="One folder a line: in ComfyUI's input folder, or in one that extra_model_paths.yaml lists "
+                    "under scenemate_photos. Empty takes all of those.",
+                ),
+                sockets.encoder_input(),
+                *(
+                    io.String.Input(name, default="", optional=True, advanced=True, tooltip=tooltip)
+                    for name, tooltip in (
+                        ("annotations", "Boxes to use: COCO's .json or Open Images' .csv, in a photo folder."),
+                        ("name", "Of the file in user/scenemate. Empty shares one with all workflows on this encoder."),
+                    )
+                ),
+            ],
+            outputs=[
+                sockets.LibraryType.Output("library", tooltip="For Find Recurrences."),
+                io.String.Output("summary", tooltip="What changed, and each file that was skipped."),
+            ],
+        )
+
+    @classmethod
+    def fingerprint_inputs(cls, photos: str | None = None, annotations: str | None = None, **_: Any) -> Any:
+        """A changed, added or removed file reruns the node. Folders from another node are not known yet."""
+        if photos is None:
+            return float("nan")
+        try:
+            roots = _roots(photos) + ([photo_path(annotations)] if annotations and annotations.strip() else [])
+            return hashlib.sha256(ascii(scan(roots, confined, silent).files).encode()).hexdigest()
+        except (InputError, OSError):
+            return float("nan")
+
+    @classmethod
+    def execute(cls, photos: str, encoder: Encoder = DEFAULT, annotations: str = "", name: str = "") -> io.NodeOutput:
+        roots, boxes = _roots(photos), read_annotations(photo_path(annotations)) if annotations.strip() else None
+        library = Library.open(_file(name.strip() or encoder.fingerprint), encoder, create=True)
+        changes = index_photos(library, roots, boxes, networks(), node_progress(), confined)
+        summary = [changes.summary(), *changes.skipped]
+        notes = [" ".join(summary[: LISTED + 1])] if changes.skipped or changes.away else []
+        return io.NodeOutput(Catalogue.read(library, roots), "\n".join(summary), ui=shown(summary[:1], notes))
+
+
+class FindRecurrences(io.ComfyNode):
+    @classmethod
+    def define_schema(cls) -> io.Schema:
+        return sockets.schema(
+            "Find Recurrences",
+            "library",
+            "Finds an object's other views in your photos, and adds the most different ones to the subject.",
+            inputs=[
+                sockets.LibraryType.Input("library", tooltip="From Photo Library."),
+                sockets.subject_input(optional=True),
+                io.Image.Input("image", optional=True, tooltip="In place of a subject: one photo of the object."),
+                sockets.box_input("Which object of the image is meant. Without it, the main one that recurs."),
+                io.Int.Input("views", default=3, min=0, max=16, optional=True, tooltip="The most views to add."),
+                io.String.Input(
+                    "name", default="", optional=True, tooltip="What it is, for the prompt: 'red backpack'."
+                ),
+            ],
+            outputs=[
+                sockets.SubjectType.Output("subject", tooltip="With the new views; as it was, if none was found."),
+                io.Image.Output("sheet", tooltip="The matches, with their similarities."),
+                io.Int.Output("count", tooltip="How many photos show the object."),
+            ],
+            is_output_node=True,
+        )
+
+    @classmethod
+    def execute(
+        cls,
+        library: Catalogue,
+        subject: Subject | None = None,
+        image: torch.Tensor | None = None,
+        box: Any = None,
+        views: int = 3,
+        name: str = "",
+    ) -> io.NodeOutput:
+        loaded, encoder = networks(), library.library.encoder
+        source: Subject | Reference
+        if subject is not None and image is None:
+            source, found = subject, find(library, Query.of_subject(subject, encoder, loaded), MATCHES)
+        elif image is not None and subject is None:
+            source, found = _from_image(library, image, box, loaded)
+        else:
+            raise InputError("Connect either a subject or an image, to say what to look for.")
+        present = [match for match in found.matches if confined(match.path).is_file()]
+        chosen = most_different(library, replace(found, matches=present), views)
+        subject, chosen = enriched(source, chosen, library, loaded, node_progress())
+        notes = [] if found.matches else [f"By {encoder.name}, no other photo in the library shows this object."]
+        if away := len(found.matches) - len(present):
+            notes.append(f"{away} matches could not be used: their drive is not connected.")
+        sheet = sheet_of(found.matches, encoder.name, chosen)
+        ui = pictured(cls, sheet) | shown([f"In {len(found.matches)} other photos; {len(chosen)} views added"], notes)
+        return io.NodeOutput(
+            replace(subject, name=name.strip() or subject.name), as_image(sheet), len(found.matches), ui=ui
+        )
+
+
+def _from_image(library: Catalogue, image: torch.Tensor, box: Any, loaded: Networks) -> tuple[Reference, Found]:
+    pictures = image_batch(image, "image")
+    if len(pictures) > 1:
+        raise InputError(f"The image is a batch of {len(pictures)}. For several photos, connect Subject From Images.")
+    (given,), reference = box_for_each(box, 1), Reference.of("the image", pictures[0])
+    reduced = for_networks(pictures[0], 2 * SIDE)
+    found = find(
+        library, Query.of_photo(reduced, size_of(pictures[0]), given, library.library.encoder, loaded), MATCHES
+    )
+    if given:
+        return with_boxes([reference], [(1, given)])[0], found
+    origin = found.query.origins[0]
+    return replace(reference, near=origin[1]) if origin and reference.matte is None else reference, found
+
+
+def _roots(photos: str) -> list[Path]:
+    """The output folder is searched only if it is named: what the pack made is no true view."""
+    names = [line for line in photos.splitlines() if line.strip()]
+    return [photo_path(name) for name in names] or [folder for folder in photo_folders()[:-1] if folder.is_dir()]
+
+
+def _file(name: str) -> Path:
+    name = name.removesuffix(".sqlite")
+    if not re.fullmatch(r"\w[\w -]{0,80}", name):
+        raise InputError(f"The library's name is '{name}'. It is no path: use letters, digits, spaces and hyphens.")
+    folder = Path(folder_paths.get_user_directory(), "scenemate")
+    folder.mkdir(parents=True, exist_ok=True)
+    return folder / f"{name}.sqlite"

@@ -1,0 +1,194 @@
+import struct
+import zlib
+
+import cv2
+import numpy as np
+import png
+import pytest
+import tifffile
+from PIL import Image, ImageCms
+
+from scenemate.models.arrays import split_alpha, to_float
+from scenemate.models.errors import InputError
+from scenemate.models.imaging.masks import read_mask
+from scenemate.models.io import writing
+from scenemate.models.io.photo import Photo
+from scenemate.models.io.reading import list_photos, read_photo
+from scenemate.models.io.writing import write_photo
+from support.photos import backdrop
+from support.profiles import ADOBE_RGB, DISPLAY_P3, cmyk_profile, grey_profile, rgb_profile, to_srgb
+
+
+def picture(dtype=np.uint8, channels=3):
+    pixels = np.dstack([backdrop(60, 40), backdrop(60, 40, seed=1)])[..., :channels]
+    return np.rint(pixels * np.iinfo(dtype).max).astype(dtype)
+
+
+def test_every_png_type_loads_as_an_independent_decoder_reads_it(data):
+    files = sorted((data / "formats" / "png").glob("*.png"))
+    assert len(files) > 40
+    for file in files:
+        reader = png.Reader(bytes=file.read_bytes())
+        reader.preamble()
+        reader.sbit = None  # a hint that viewers ignore
+        width, height, rows, info = reader.asRGBA()
+        expected = np.array(list(rows)).reshape(height, width, 4) / (2 ** info["bitdepth"] - 1)
+        colour, alpha = split_alpha(to_float(read_photo(file).pixels))
+        loaded = np.dstack([colour, np.ones((height, width)) if alpha is None else alpha])
+        assert np.abs(loaded - expected).max() < 1e-6, file.name
+
+
+def test_row_11_every_exif_orientation_comes_upright(data):
+    upright = to_float(read_photo(data / "formats" / "exif" / "Landscape_1.jpg").pixels)
+    for number in range(9):
+        loaded = to_float(read_photo(data / "formats" / "exif" / f"Landscape_{number}.jpg").pixels)
+        assert np.median(np.abs(loaded - upright)) < 0.02, number  # each file shows its own number
+
+
+def test_row_11_an_mpo_is_one_upright_picture(tmp_path):
+    first, exif = Image.fromarray(picture()), Image.Exif()
+    exif[274] = 6
+    first.save(
+        tmp_path / "phone.jpg",
+        "MPO",
+        save_all=True,
+        append_images=[first.resize((30, 20))],
+        exif=exif,
+        quality=100,
+        subsampling=0,
+    )
+    assert np.abs(read_photo(tmp_path / "phone.jpg").pixels.astype(int) - np.rot90(picture(), -1)).mean() < 1
+
+
+@pytest.mark.parametrize("orientation", range(1, 9))
+@pytest.mark.parametrize("dtype", [np.uint8, np.uint16])
+def test_tiff_and_png_turn_as_a_jpeg_does(tmp_path, orientation, dtype):
+    pixels, exif = picture(dtype), Image.Exif()
+    exif[274] = orientation
+    expected = {1: pixels, 2: pixels[:, ::-1], 3: pixels[::-1, ::-1], 4: pixels[::-1]}
+    expected |= {5: pixels.swapaxes(0, 1), 6: pixels[::-1].swapaxes(0, 1)}
+    expected |= {7: pixels[::-1, ::-1].swapaxes(0, 1), 8: pixels[:, ::-1].swapaxes(0, 1)}
+    tifffile.imwrite(tmp_path / "a.tif", pixels, extratags=[(274, 3, 1, orientation, True)])
+    plain = cv2.imencode(".png", pixels[..., ::-1])[1].tobytes()
+    (tmp_path / "a.png").write_bytes(plain[:33] + chunk(b"eXIf", exif.tobytes()[6:]) + plain[33:])
+    for name in ("a.tif", "a.png"):
+        assert np.array_equal(read_photo(tmp_path / name).pixels, expected[orientation]), name
+
+
+def chunk(kind, body):
+    return struct.pack(">I", len(body)) + kind + body + struct.pack(">I", zlib.crc32(kind + body))
+
+
+@pytest.mark.parametrize("space", [ADOBE_RGB, DISPLAY_P3], ids=["Adobe RGB", "Display P3"])
+@pytest.mark.parametrize("dtype", [np.uint8, np.uint16])
+def test_row_12_wide_gamut_files_give_the_right_colours(tmp_path, space, dtype):
+    write_photo(tmp_path / "a.png", Photo(picture(dtype), rgb_profile(space)))
+    photo, expected = read_photo(tmp_path / "a.png"), to_srgb(to_float(picture(dtype)), space)
+    assert np.abs(expected - to_float(picture(dtype))).max() > 0.02
+    assert np.abs(to_float(photo.srgb()) - expected).max() < 0.012
+    assert np.abs(photo.from_srgb(expected) - to_float(picture(dtype))).max() < 0.012
+
+
+def test_row_12_cmyk_goes_through_its_profile(tmp_path):
+    Image.new("CMYK", (16, 16), (255, 0, 0, 0)).save(tmp_path / "untagged.jpg", quality=100)
+    Image.new("CMYK", (16, 16), (255, 0, 0, 0)).save(tmp_path / "cyan.jpg", icc_profile=cmyk_profile(), quality=100)
+    assert np.abs(read_photo(tmp_path / "untagged.jpg").srgb()[0, 0].astype(int) - (0, 255, 255)).max() <= 2
+    # In this profile only the black ink prints.
+    assert read_photo(tmp_path / "cyan.jpg").srgb().min() > 250
+
+
+def test_a_linear_grey_profile_is_applied_and_a_leftover_one_ignored(tmp_path):
+    Image.new("L", (8, 8), 55).save(tmp_path / "linear.png", icc_profile=grey_profile(1.0))
+    Image.new("L", (8, 8), 55).save(tmp_path / "leftover.jpg", icc_profile=rgb_profile(ADOBE_RGB))
+    assert abs(int(read_photo(tmp_path / "linear.png").srgb()[0, 0, 0]) - 128) <= 1
+    assert read_photo(tmp_path / "leftover.jpg").srgb()[0, 0].tolist() == [55] * 3
+
+
+def test_an_srgb_profile_costs_no_bits(tmp_path):
+    profile = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
+    write_photo(tmp_path / "a.tif", Photo(picture(np.uint16), profile))
+    assert np.array_equal(read_photo(tmp_path / "a.tif").srgb(), picture(np.uint16))
+
+
+@pytest.mark.parametrize("suffix", [".png", ".tif"])
+@pytest.mark.parametrize("dtype", [np.uint8, np.uint16])
+@pytest.mark.parametrize("channels", [1, 2, 3, 4])
+def test_a_written_photo_reads_back_whole(tmp_path, suffix, dtype, channels):
+    profile = grey_profile(2.2) if channels < 3 else rgb_profile(ADOBE_RGB)
+    path = tmp_path / f"zdjęcie 写真{suffix}"
+    write_photo(path, Photo(picture(dtype, channels), profile, (300, 300)))
+    if (suffix, dtype, channels) == (".tif", np.uint16, 2):  # which Pillow cannot open
+        assert np.array_equal(tifffile.imread(path), picture(dtype, channels))
+        return
+    photo = read_photo(path)
+    assert np.array_equal(photo.pixels, picture(dtype, channels))
+    assert photo.profile == profile
+    assert round(photo.dpi[0]) == 300
+
+
+@pytest.mark.parametrize("planar", ["contig", "separate"])
+@pytest.mark.parametrize("order", "<>")
+def test_16_bit_tiffs_load_in_each_layout_that_editors_offer(tmp_path, planar, order):
+    pixels = picture(np.uint16)
+    stored = pixels if planar == "contig" else pixels.transpose(2, 0, 1)
+    tifffile.imwrite(
+        tmp_path / "a.tif", stored, photometric="rgb", planarconfig=planar, byteorder=order, compression="zlib"
+    )
+    assert np.array_equal(read_photo(tmp_path / "a.tif").pixels, pixels)
+
+
+@pytest.mark.parametrize("side", [13_300, 60_000])
+def test_an_image_past_175_megapixels_is_refused_from_its_header(tmp_path, side):
+    header = chunk(b"IHDR", struct.pack(">IIBB3x", side, side, 8, 2))
+    (tmp_path / "huge.png").write_bytes(b"\x89PNG\r\n\x1a\n" + header + chunk(b"IDAT", b""))
+    with pytest.raises(InputError, match=r"huge\.png.*175 megapixels"):
+        read_photo(tmp_path / "huge.png")
+
+
+@pytest.mark.parametrize(
+    ("suffix", "dtype"), [(".jpg", np.uint8), (".png", np.uint8), (".png", np.uint16), (".tif", np.uint16)]
+)
+@pytest.mark.parametrize("kept", [0, 0.02, 0.6])
+def test_a_damaged_file_is_named(tmp_path, suffix, dtype, kept):
+    path = tmp_path / f"broken{suffix}"
+    write_photo(path, Photo(picture(dtype)))
+    path.write_bytes(path.read_bytes()[: int(path.stat().st_size * kept)])
+    with pytest.raises(InputError, match=r"broken\..* is damaged"):
+        read_photo(path)
+
+
+def test_a_failed_write_leaves_the_old_file_and_nothing_else(tmp_path, monkeypatch):
+    def full_disk(file, *_):
+        file.write(b"half")
+        raise OSError(28, "No space left on device")
+
+    (tmp_path / "out.png").write_bytes(b"old")
+    monkeypatch.setattr(writing, "_encode", full_disk)
+    with pytest.raises(InputError, match="No space"):
+        write_photo(tmp_path / "out.png", Photo(picture()))
+    assert {file.name: file.read_bytes() for file in tmp_path.iterdir()} == {"out.png": b"old"}
+
+
+def test_a_folder_gives_its_photos_in_natural_order_without_system_files(tmp_path):
+    for name in ("IMG_10.JPG", "img_9.jpg", "._img_9.jpg", "Thumbs.db", "notes.txt"):
+        (tmp_path / name).touch()
+    assert [file.name for file in list_photos([tmp_path, tmp_path / "img_9.jpg"])] == ["img_9.jpg", "IMG_10.JPG"]
+
+
+@pytest.mark.parametrize(
+    ("ground", "paint"),
+    [
+        ((0, 0, 0, 255), (255,) * 4),
+        ((0, 0, 0, 255), (255, 0, 0, 255)),
+        ((255, 255, 255, 0), (255,) * 4),
+        ((0,) * 4, (0, 0, 0, 255)),
+    ],
+    ids=["white on black", "red on black", "white on nothing", "black on nothing"],
+)
+def test_a_mask_file_marks_what_was_painted(tmp_path, ground, paint):
+    image = Image.new("RGBA", (20, 20), ground)
+    image.paste(paint, (5, 5, 10, 10))
+    image.save(tmp_path / "mask.png")
+    mask = read_mask(tmp_path / "mask.png")[0]
+    assert mask[5:10, 5:10].min() == 1
+    assert mask.sum() == 25
