@@ -15,7 +15,7 @@ from safetensors.torch import load_file, save_file
 from scenemate.models.datasets.examples import Dataset
 from scenemate.models.generation.card import read_card
 from scenemate.models.training.composition import Composition
-from scenemate.models.training.settings import PRESETS, Settings, read_settings
+from scenemate.models.training.settings import PRESET_FILES, Settings, read_settings
 from scenemate.models.training.trainable import model_to_train
 from support.cli import ON_CPU, refusal, succeeds
 from support.training import SMALL, train_line, trained
@@ -178,7 +178,7 @@ def test_a_settings_file_from_notepad_goes_over_the_preset_and_under_the_command
 
 
 def test_every_preset_is_valid_and_the_papers_has_its_grid_loss_and_rates():
-    presets = {file.stem: read_settings(file.stem) for file in PRESETS.glob("*.toml")}
+    presets = {file.stem: read_settings(file.stem) for file in PRESET_FILES.values()}
     paper = presets["paper"]
     assert presets.keys() == {"paper", "24gb", "klein", "addme", "proof"}
     assert (paper.form, paper.lora_rank, paper.background, paper.box_weight, paper.noise_shift) == (
