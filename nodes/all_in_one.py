@@ -125,7 +125,8 @@ def _edited(
     chain: Expansion, node: type[io.ComfyNode], preset: Preset, settled: dict[str, Any], resolution: int
 ) -> list[Any]:
     """Stitch's outputs, for a window that was sampled with the conditioning of `node`."""
-    window = chain.add(CropWindow, **window_options(preset, resolution))[0]
+    task = "removal" if node is RemovalConditioning else "insertion"
+    window = chain.add(CropWindow, task=task, **window_options(preset, resolution))[0]
     *conditioning, window = chain.add(node, window=window, **settled)
     return chain.add(Stitch, window=window, image=_ranked(chain, _sample(chain, preset, conditioning), window=window))
 

@@ -1,6 +1,6 @@
 """Into the window and back: Crop Window, Crop To Window, Stitch and Paste."""
 
-from typing import Any
+from typing import Any, get_args
 
 import torch
 from comfy_api.latest import io
@@ -8,7 +8,7 @@ from comfy_api.latest import io
 from ..models.generation.recipes.paste import pasted_views
 from ..models.imaging import Composite, Window, crop_window, stitch
 from ..models.imaging.tensors import image_batch, is_placeholder, mask_batch
-from ..models.imaging.window import RESOLUTION
+from ..models.imaging.window import RESOLUTION, WindowTask
 from ..models.inference.steps import pasted
 from ..models.vision import Subject
 from .host import sockets
@@ -34,6 +34,13 @@ class CropWindow(io.ComfyNode):
                     optional=True,
                     advanced=True,
                     tooltip="A square window, whatever the placement's shape.",
+                ),
+                io.Combo.Input(
+                    "task",
+                    options=list(get_args(WindowTask)),
+                    default="insertion",
+                    optional=True,
+                    tooltip="For a removal, the window and the reach are larger, so that they hold a long shadow.",
                 ),
             ],
             outputs=[

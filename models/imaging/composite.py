@@ -20,25 +20,26 @@ BLACK = 0.005  # gains act on the scene plus this, which keeps them finite on bl
 
 @dataclass(frozen=True, eq=False)
 class Layers:
-    """A change to the scene: `scene × gain × (1 − matte) + colour`."""
+    """A change to the scene: the gain multiplies it, then the effects cover it, and then the subject does."""
 
     gain: Layer | None  # RGB: shadows, and any other change of light
     subject: Layer | None  # premultiplied colour, then the matte
+    effects: Layer | None = None  # likewise: reflections, and any other change that is neither light nor subject
 
     def on_window(self, image: np.ndarray, crop: Crop, scene: Size) -> np.ndarray:
         """The change on the crop's image in window pixels, for a model to see. The layers must have clear edges."""
         size, changed = size_of(image), image
         if self.gain:
             changed = relight(changed, reframe(self.gain.pixels, self.gain.rect, crop.frame, size))
-        if self.subject:
-            changed = _covered(changed, reframe(self.subject.pixels, self.subject.rect, crop.frame, size, cubic=True))
+        for layer in filter(None, (self.effects, self.subject)):
+            changed = _covered(changed, reframe(layer.pixels, layer.rect, crop.frame, size, cubic=True))
         return mix(image, changed.clip(0, 1), crop.exposed_in_window(scene, size))
 
 
 @dataclass(frozen=True, eq=False)
 class Composite:
     image: torch.Tensor  # B×H×W×C, the scene with the subject in it
-    matte: torch.Tensor  # B×H×W, 1 where the scene was replaced
+    matte: torch.Tensor  # B×H×W: the subject; in a removal, all that was drawn anew
     shadow: torch.Tensor  # B×H×W, the share of its light that the visible scene lost
     notes: tuple[str, ...] = ()  # what the artist should know about this result
 
@@ -85,13 +86,14 @@ def _lay(crop: Crop, layers: Layers, softness: float, image: np.ndarray, matte: 
             gain, weight = layers.gain.over(box), allowed(box)
             write(box, relight(image[box.slices], gain), weight)
             shadow[box.slices] += (1 - grey(gain)).clip(0, 1) * weight * (1 - shadow[box.slices])
-    if layers.subject:
-        for box in layers.subject.strips(bounds):
-            subject, weight = layers.subject.over(box, cubic=True), allowed(box)
-            write(box, _covered(image[box.slices], subject), weight)
-            cover = subject[..., 3].clip(0, 1) * weight
-            matte[box.slices] += cover * (1 - matte[box.slices])
+    for layer in filter(None, (layers.effects, layers.subject)):
+        for box in layer.strips(bounds):
+            pixels, weight = layer.over(box, cubic=True), allowed(box)
+            write(box, _covered(image[box.slices], pixels), weight)
+            cover = pixels[..., 3].clip(0, 1) * weight
             shadow[box.slices] *= 1 - cover
+            if layer is layers.subject:
+                matte[box.slices] += cover * (1 - matte[box.slices])
 
 
 def _covered(scene: np.ndarray, subject: np.ndarray) -> np.ndarray:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 from functools import cached_property, reduce
 from math import sqrt
+from typing import Literal, get_args
 
 import numpy as np
 import torch
@@ -20,7 +21,11 @@ MAX_RESOLUTION = 4096
 REACH = 0.5  # in placement sizes: room for a shadow half as long as the subject
 CONTEXT = 0.12  # scene beyond the reach, in reach sizes: the model reads the light there, and Stitch the drift
 MIN_FRAME = 256  # scene pixels: a model shown less of the scene sees only blur
+# What is taken away may have a long shadow, or a reflection as high as itself, and none of that may stay behind.
+REMOVAL_REACH = 3  # times an insertion's, and counted in heights for what is tall
 STEP = 16  # FLUX.2's latent cell, and a multiple of the other families'
+
+WindowTask = Literal["insertion", "removal"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,6 +82,7 @@ class Window:
     scenes: np.ndarray  # B×H×W×C; shares memory with the caller's tensor, and is never written to
     crops: tuple[Crop, ...]
     size: Size
+    task: WindowTask = "insertion"
 
     @property
     def scene_size(self) -> Size:
@@ -134,18 +140,25 @@ def crop_window(
     reach: float = REACH,
     resolution: int = RESOLUTION,
     square: bool = False,
+    task: WindowTask = "insertion",
 ) -> Window:
     """The window around the placement that `mask` marks on `scene`. A single scene or mask serves a whole batch."""
     if not 4 * STEP <= resolution <= MAX_RESOLUTION:
         raise InputError(f"The resolution is {resolution}. It must be from {4 * STEP} to {MAX_RESOLUTION}.")
     if not 0 <= reach <= 10:
         raise InputError(f"The reach is {reach}. It must be from 0 to 10, in sizes of the placement.")
+    if task not in get_args(WindowTask):
+        raise InputError(f"The task is '{task}'. It must be {' or '.join(get_args(WindowTask))}.")
     scenes, masks = image_batch(scene, "scene"), mask_batch(mask, "placement mask")
     scene_size = size_of(scenes[0])
     protects = _protects(protect, scene_size)
     count = batch_length(scenes=len(scenes), placement_masks=len(masks), protect_masks=len(protects))
 
-    groups = [_neighbours(find_regions(one, scene_size), reach) for one in masks]
+    placements = [find_regions(one, scene_size) for one in masks]
+    if task == "removal":
+        tallest = max(region.box.height / region.box.width for regions in placements for region in regions)
+        reach *= REMOVAL_REACH * sqrt(max(tallest, 1))
+    groups = [_neighbours(regions, reach) for regions in placements]
     crops = [
         Crop(index, _wanted_frame(regions, reach, scene_size), regions, reach, protects[index % len(protects)])
         for index in range(count)
@@ -156,7 +169,7 @@ def crop_window(
     crops = [replace(crop, frame=_fit_frame(crop, size, scene_size)) for crop in crops]
     for crop in crops:
         check_exposed(crop, scene_size)
-    return Window(np.broadcast_to(scenes, (count, *scenes.shape[1:])), tuple(crops), size)
+    return Window(np.broadcast_to(scenes, (count, *scenes.shape[1:])), tuple(crops), size, task)
 
 
 def _protects(protect: torch.Tensor | None, scene: Size) -> list[np.ndarray | None]:

@@ -20,6 +20,7 @@ from .weights import DETECTOR, ENCODER, OUTLINER, default_folders, find_face_mod
 GRID = 32  # DINOv2 patches a side
 PATCH = 14
 SAM_SIDE = 1024
+SAM_STRIDES = 4, 8, 16  # of its three levels of features
 DETR_SIDE = 448  # a third of the pixels that it was trained on; it then misses only what is too small to be a view
 CORNERS = (2, 3)  # SAM's labels for a box's first and last corner; 1 is a point on the thing, 0 one off it
 
@@ -58,18 +59,20 @@ class Networks:
             self._backbones[path] = load_backbone(path, self.device)
         return self._backbones[path]
 
-    def embed(self, image: np.ndarray) -> list[torch.Tensor]:
-        """What `outlines` needs to know of a picture. This is the slow part of SAM."""
+    def embed(self, image: np.ndarray, side: int = SAM_SIDE) -> list[torch.Tensor]:
+        """What `outlines` needs to know of a picture. This is the slow part of SAM. `side` is a multiple of 32."""
+        outliner = self._outliner_at(side)
         with self._running():
-            return self._outliner.get_image_embeddings(self._input(image, (SAM_SIDE, SAM_SIDE)))
+            return outliner.get_image_embeddings(self._input(image, (side, side)))
 
     def outlines(self, embedding: list[torch.Tensor], prompts: Sequence[Prompt]) -> tuple[torch.Tensor, torch.Tensor]:
-        """Three readings of each prompt: N×256×256 logits, and SAM's own estimate of each one's IoU."""
+        """Three readings of each prompt, as logits with a quarter of the side, and SAM's estimate of each one's IoU."""
+        outliner = self._outliner_at(embedding[-1].shape[-1] * SAM_STRIDES[-1])
         logits, quality = [], []
         for prompt in prompts:
             points = torch.tensor([[prompt]], device=self.device)
             with self._running():
-                output = self._outliner(
+                output = outliner(
                     image_embeddings=embedding,
                     input_points=points[..., :2] * SAM_SIDE,
                     input_labels=points[..., 2].long(),
@@ -110,6 +113,12 @@ class Networks:
         # Or it would first download ImageNet weights for its backbone, only to overwrite them.
         model = self._load(DetrForObjectDetection, DETECTOR, use_pretrained_backbone=False)
         return model.to(memory_format=torch.channels_last)
+
+    def _outliner_at(self, side: int) -> Any:
+        """Its weights serve at any size, but transformers fixes the grids when it builds the model."""
+        grids = [(side // stride, side // stride) for stride in SAM_STRIDES]
+        self._outliner.backbone_feature_sizes, self._outliner.prompt_encoder.image_embedding_size = grids, grids[-1]
+        return self._outliner
 
     def _load(self, architecture: Any, repository: str, **changes: Any) -> Any:
         return load_own(architecture, find_weights(repository, self.folders), **changes).to(self.device)

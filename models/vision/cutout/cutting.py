@@ -10,6 +10,7 @@ from ...arrays import Size, capped, resize, size_of, to_float
 from ...errors import InputError
 from ...imaging.box import Box
 from ...imaging.copies import Thumbnail
+from ...imaging.outlines import Candidates, best_in_box, box_prompt, propose, tidied
 from ...imaging.pasting.light import highlight_of, sampled
 from ...imaging.pixels import components, reframe, stretch
 from ...imaging.regions import SPECK
@@ -20,7 +21,7 @@ from ..reference_photos import Reference, check_count
 from ..subject import Subject, View
 from .likelihood import likelihoods, relearn
 from .matting import own_colours, soften
-from .outline import Candidates, best_fit, best_in_box, box_prompt, likely_box, prompts_for, propose, tidied
+from .outline import best_fit, likely_box, prompts_for
 
 MAX_VIEW_SIDE = 3072
 SMALL = 0.45  # a subject that spans less of its photo is outlined close up

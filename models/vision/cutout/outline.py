@@ -1,44 +1,23 @@
 """From a rough likelihood or a box to an outline: SAM proposes, and the best fit is kept."""
 
-from dataclasses import dataclass
-
 import numpy as np
 import torch
 from torch.nn.functional import adaptive_avg_pool2d
 
-from ...arrays import Size, size_of
+from ...arrays import size_of
 from ...imaging.box import Box
+from ...imaging.outlines import Candidates, box_prompt
 from ...imaging.pixels import components, distance_to, grow, shrink, stretch
-from ...networks import Networks
-from ...networks.networks import CORNERS, GRID, Prompt
+from ...networks.networks import GRID, Prompt
 from .likelihood import nearest
 
 POINTS = 4
 KINSHIP = -0.15  # on the DreamBooth photos, bodies and straps score above −0.11; props and reflections below −0.29
-ISLAND, HOLE = 0.04, 0.002  # shares of the outline's area below which a separate part, or a hole, is noise
-LIMIT = 8.0  # logits are clipped to this, so that an edge stays where it is when they are scaled
-
-
-@dataclass(frozen=True, eq=False)
-class Candidates:
-    logits: torch.Tensor  # N×256×256
-    quality: torch.Tensor  # N, in 0..1
 
 
 def cover_of(logits: torch.Tensor) -> torch.Tensor:
     """The share of each DINOv2 patch that an outline covers."""
     return adaptive_avg_pool2d((logits > 0).float()[None], GRID)[0]
-
-
-def box_prompt(box: Box, size: Size) -> Prompt:
-    return [(box.x / size[0], box.y / size[1], CORNERS[0]), (box.right / size[0], box.bottom / size[1], CORNERS[1])]
-
-
-def propose(networks: Networks, embedding: list[torch.Tensor], prompts: list[Prompt]) -> Candidates:
-    logits, quality = networks.outlines(embedding, prompts)
-    # An outline that SAM is torn about has wide areas near its threshold, and comes out ragged.
-    steadiness = (logits > 1).sum((1, 2)) / (logits > -1).sum((1, 2)).clamp(min=1)
-    return Candidates(logits, quality.clamp(0, 1) * steadiness)
 
 
 def likely_box(likelihood: torch.Tensor) -> Box:
@@ -128,30 +107,6 @@ def _with_thin_parts(proposals: Candidates, logits: torch.Tensor, likelihood: to
             if along > 4 * across and distance_to(inside)[extra].max() > max(10, 2.5 * along):
                 logits = torch.where(torch.from_numpy(grow(extra, 4)), torch.maximum(logits, other), logits)
     return logits
-
-
-def tidied(logits: torch.Tensor) -> np.ndarray:
-    """Logits without stray islands, and without the holes that are tiny or that SAM only half believes in."""
-    field = logits.numpy().clip(-LIMIT, LIMIT)
-    labels, stats = components(field > 0)
-    if len(stats) == 1:
-        return field
-    largest = stats[1:, 4].max()
-    field[(stats[:, 4] < ISLAND * largest)[labels] & (labels > 0)] = -LIMIT
-    labels, stats = components(np.pad(field <= 0, 1, constant_values=True))
-    doubt = np.bincount(labels.ravel(), np.pad(field, 1).ravel()) / stats[:, 4].clip(1) > -2.5
-    filled = (stats[:, 4] < HOLE * largest) | (doubt & (stats[:, 4] < 0.1 * largest))
-    filled[[0, labels[0, 0]]] = False
-    field[filled[labels[1:-1, 1:-1]]] = LIMIT
-    return field
-
-
-def best_in_box(proposals: Candidates, box: Box, size: Size) -> torch.Tensor:
-    """The logits of the surest outline that fills the box."""
-    wanted = box.rescaled(size, (256, 256))
-    found = [Box.around(logits.numpy() > 0) for logits in proposals.logits]
-    fill = torch.tensor([one.iou(wanted) for one in found])
-    return proposals.logits[(fill * proposals.quality).argmax()]
 
 
 def _main_area(likelihood: np.ndarray, level: float) -> np.ndarray:

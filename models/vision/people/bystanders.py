@@ -8,12 +8,12 @@ import numpy as np
 
 from ...arrays import for_networks, size_of
 from ...imaging.box import Box
+from ...imaging.outlines import best_in_box, box_prompt, propose, tidied
 from ...imaging.pixels import blur, grow, stretch
 from ...imaging.regions import Region
 from ...imaging.window import Crop, Window, check_exposed
 from ...networks import Networks
 from ...networks.networks import SAM_SIDE
-from ..cutout.outline import best_in_box, box_prompt, propose, tidied
 from .face import Face, oval
 from .face_finding import find_faces
 from .person import find_people, pair_up
