@@ -11,7 +11,9 @@ from playwright.sync_api import sync_playwright
 from scenemate.models.networks import Networks
 from scenemate.models.networks.weights import DETECTOR, ENCODER, OUTLINER, default_folders, find_weights
 from support.comfyui import PYTHON, comfyui_folder
+from support.downloads import YUNET, fetch_yunet
 from support.server import serve
+from support.workflows import workflow_runner
 
 # Two workers run side by side, and their ComfyUI servers and subprocesses with them.
 if workers := os.environ.get("PYTEST_XDIST_WORKER_COUNT"):
@@ -22,8 +24,7 @@ if workers := os.environ.get("PYTEST_XDIST_WORKER_COUNT"):
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
 
 os.environ["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = "0"  # read as Ray is imported; it keeps Ray on loopback
-if photos := os.environ.get("SCENEMATE_TEST_DATA"):  # YuNet comes with them
-    os.environ["SCENEMATE_MODELS"] = os.pathsep.join(map(str, [*default_folders(), Path(photos, "models").resolve()]))
+os.environ["SCENEMATE_MODELS"] = os.pathsep.join(map(str, dict.fromkeys([*default_folders(), YUNET.parent])))
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25, database=None)
 settings.load_profile("seeded")
 
@@ -38,7 +39,8 @@ def data():
 
 @pytest.fixture(scope="session")
 def networks():
-    """DINOv2, SAM and DETR with their real weights."""
+    """DINOv2, SAM, DETR and YuNet with their real weights."""
+    fetch_yunet()
     for repository in (ENCODER, OUTLINER, DETECTOR):
         find_weights(repository, default_folders())
     return Networks()
@@ -52,6 +54,12 @@ def host(tmp_path_factory):
     subprocess.run([PYTHON, script, comfyui_folder(), base / "models"], check=True)
     with serve(base) as server:
         yield server
+
+
+@pytest.fixture(scope="session")
+def result_of(host, networks):
+    """Runs a workflow file once, with small models for the large, and gives its graph and its first picture."""
+    return workflow_runner(host)
 
 
 @pytest.fixture(scope="module")

@@ -21,7 +21,7 @@ from support.setups import Setup, close
 from support.sittings import ADAPTER, BASE, sitting
 from support.training import trained
 
-pytestmark = [pytest.mark.addme, pytest.mark.usefixtures("data")]  # YuNet comes with the test photos
+pytestmark = [pytest.mark.addme, pytest.mark.usefixtures("networks")]
 TRIALS = [sitting(number) for number in range(20)]
 SIDE = 192  # at 64, the lowest level is one pixel, and normalising that blows rounding errors up
 SD15 = "v1-5-pruned-emaonly-fp16.safetensors"
