@@ -36,7 +36,10 @@ def centre(file):
 
 common.table("Photo", "Recipe, ms", "Ours, ms", "Recipe ÷ ours", "Lowest cosine", "All of indexing, s")
 with TemporaryDirectory() as scratch:
-    processor, model = AutoImageProcessor.from_pretrained(ENCODER), AutoModel.from_pretrained(ENCODER)
+    processor, model = (
+        AutoImageProcessor.from_pretrained(ENCODER.repository),
+        AutoModel.from_pretrained(ENCODER.repository),
+    )
     for part in (processor, model):
         part.save_pretrained(Path(scratch, "encoder"))
     encoder, networks = open_encoder(Path(scratch, "encoder")), Networks()

@@ -72,7 +72,5 @@ class ApplyAddMe(io.ComfyNode):
             raise InputError(f"{adapter} was trained for the task '{card.task}'. Load it with Load ObjectMate.")
         model = with_addme(model, card.sizes, comfy.utils.load_torch_file(str(path)), strength)
         preset, company = trained_preset(card), company_of(**bystanders)
-        plan = planned(
-            preset, window, subject, company, Request(prompt, view=view), networks(company.stand == "behind")
-        )
+        plan = planned(preset, window, subject, company, Request(prompt, view=view), networks())
         return conditioned(plan, preset, Models(model, clip, vae, None, clip_vision), steps, variants, window)

@@ -84,9 +84,7 @@ class InsertionConditioning(io.ComfyNode):
         **request: Any,
     ) -> io.NodeOutput:
         chosen = preset_for(model, preset, cls.hidden)
-        plan = planned(
-            chosen, window, subject, company_of(stand, faces), Request(**request), networks(stand == "behind")
-        )
+        plan = planned(chosen, window, subject, company_of(stand, faces), Request(**request), networks())
         models = Models(model, clip, vae, style_model, clip_vision)
         return conditioned(plan, chosen, models, steps, variants, window)
 

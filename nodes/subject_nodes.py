@@ -163,7 +163,6 @@ class PreviewSubject(io.ComfyNode):
 
 
 def _subject(references: list[Reference], name: str = "", kind: Kind = "object", face: int = 0) -> io.NodeOutput:
-    loaded, progress = networks(any(one.matte is None or one.box for one in references)), node_progress()
-    subject = subject_of(references, loaded, kind, name, face, progress)
+    subject = subject_of(references, networks(), kind, name, face, node_progress())
     report = [f"{number}: {one.label}" for number, one in enumerate(references, 1)]
     return io.NodeOutput(subject, ui=shown([", ".join(report)], subject.notes))

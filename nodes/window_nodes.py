@@ -139,9 +139,7 @@ class Paste(io.ComfyNode):
         cls, window: Window, subject: Subject, stand: str = IN_FRONT, faces: Any = None, **options: Any
     ) -> io.NodeOutput:
         report = f"Pasted view {', '.join(pasted_views(window, subject, options.get('view', 0)))}"
-        return _output(
-            pasted(window, subject, company_of(stand, faces), networks(stand == "behind"), **options), report
-        )
+        return _output(pasted(window, subject, company_of(stand, faces), networks(), **options), report)
 
 
 def _output(composite: Composite, report: str) -> io.NodeOutput:

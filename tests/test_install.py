@@ -30,7 +30,6 @@ def test_the_wheel_holds_every_file_and_its_demo_runs_offline_outside_the_checko
 
 def test_before_first_use_and_offline_the_error_says_which_file_goes_where(tmp_path, monkeypatch):
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
-    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path / "cache"))
     for find, name, words in ((find_weights, ENCODER, "model.safetensors"), (find_face_model, "yunet", "2023mar.onnx")):
         with pytest.raises(InputError, match=f"{words} from https://huggingface.co/") as error:
             find(name, [tmp_path])

@@ -18,7 +18,8 @@ ROWS = [
     "generation recurrence",
     "vision",
     "imaging",
-    "networks io",
+    "networks",
+    "io",
 ]
 RANK = {package: rank for rank, row in enumerate(ROWS) for package in row.split()}
 HOST = {"comfy", "comfy_api", "comfy_execution", "comfy_extras", "folder_paths", "node_helpers", "nodes", "server"}

@@ -1,5 +1,6 @@
 """The `scenemate` command. Each command imports what it needs when it runs, so that `--help` is instant."""
 
+import os
 import sys
 
 import typer
@@ -35,6 +36,7 @@ app.command()(demo)
 
 def main() -> None:
     """A user's mistake is one line on standard error, and exit status 2."""
+    os.environ.setdefault("PYTORCH_ENABLE_MPS_FALLBACK", "1")  # what Apple's GPUs lack runs on the processor
     try:
         status = app(sys.argv[1:] or ["--help"], standalone_mode=False)
     except typer.Abort:

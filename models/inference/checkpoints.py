@@ -23,7 +23,7 @@ KLEIN_PREFIX = "transformer."  # of its keys in a LoRA file, for ComfyUI and for
 def load_model(model: str, base_name: str | None = None) -> DiffusionModel:
     """`model` is a checkpoint from `scenemate train`, or FLUX.2 klein itself. `base_name` replaces a checkpoint's."""
     device = default_device()
-    dtype = fast_dtype(device) if device.type == "cuda" else torch.float32
+    dtype = torch.float32 if device.type == "cpu" else fast_dtype(device)
     path = Path(model)
     diffusion: DiffusionModel
     if path.suffix.lower() == ".safetensors" or path.is_file():

@@ -11,8 +11,8 @@ import torch
 
 from ..arrays import to_float
 from ..errors import InputError
-from .devices import fast_dtype
 from .pretrained import load_pretrained, loading
+from .residence import Residence
 from .universal_encoder import UniversalEncoder
 
 Normalisation = tuple[Sequence[float], Sequence[float]]  # each channel's mean and deviation
@@ -36,7 +36,7 @@ def normalised(images: np.ndarray, statistics: Normalisation, device: torch.devi
     return torch.from_numpy((to_float(images) - mean) / deviation).permute(0, 3, 1, 2).to(device)
 
 
-def load_backbone(path: Path, device: torch.device) -> Backbone:
+def load_backbone(path: Path, residence: Residence) -> Backbone:
     with loading(path, ADVICE):
         if path.is_file():
             model, side, statistics, forward = _universal(path)
@@ -44,12 +44,12 @@ def load_backbone(path: Path, device: torch.device) -> Backbone:
             model, side, statistics, forward = _transformers(path)
         else:
             model, side, statistics, forward = _timm(path)
-    dtype = fast_dtype(device)
-    model.eval().to(device, dtype)
+    summon = residence.admit(model.eval().to(residence.dtype))
 
     @torch.no_grad()
     def run(images: np.ndarray) -> torch.Tensor:
-        return forward(normalised(images, statistics, device).to(dtype)).flatten(1)
+        summon()
+        return forward(normalised(images, statistics, residence.device).to(residence.dtype)).flatten(1)
 
     return Backbone(side, run)
 

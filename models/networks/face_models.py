@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from threading import Lock
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,8 @@ from ..opencv import cv2
 LIKELY = 0.6  # a face that is turned away scores little more; a dog or a clock can reach 0.8
 SAME_FACE = 0.3  # IoU
 
+_one_call = Lock()  # all threads share the models, which are given their input in a call of its own
+
 
 class FaceDetector:
     def __init__(self, file: Path) -> None:
@@ -22,8 +25,9 @@ class FaceDetector:
 
     def __call__(self, image: np.ndarray) -> np.ndarray:
         """A row for each face in an RGB picture in uint8: its x, y, width and height, five landmarks, and its score."""
-        self._yunet.setInputSize(size_of(image))
-        rows = self._yunet.detect(cv2.cvtColor(image, cv2.COLOR_RGB2BGR))[1]
+        with _one_call:
+            self._yunet.setInputSize(size_of(image))
+            rows = self._yunet.detect(cv2.cvtColor(image, cv2.COLOR_RGB2BGR))[1]
         return np.empty((0, 15), np.float32) if rows is None else rows
 
 
@@ -38,8 +42,9 @@ class FaceEncoder:
         """N×128 unit vectors, from aligned RGB faces in uint8."""
         vectors = []
         for face in faces:
-            self._sface.setInput(cv2.dnn.blobFromImage(face))
-            vectors.append(self._sface.forward().ravel().copy())
+            with _one_call:
+                self._sface.setInput(cv2.dnn.blobFromImage(face))
+                vectors.append(self._sface.forward().ravel().copy())
         return np.stack(vectors) / np.linalg.norm(vectors, axis=1, keepdims=True)
 
 

@@ -1,8 +1,11 @@
-"""DINOv2, SAM 2.1, DETR, the face models and other encoders, each loaded on first use, behind calls on plain arrays."""
+"""DINOv2, SAM 2.1, DETR, the face models and other encoders, behind calls on plain arrays.
+
+Each is read from disk on first use, and then shared by all `Networks` of the process that have the same residence.
+"""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from functools import cached_property
+from functools import cache, cached_property, lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -13,8 +16,10 @@ from ..arrays import Size, resize, size_of, size_with_area
 from ..errors import MissingModelError
 from .backbones import IMAGENET, Backbone, load_backbone, normalised
 from .devices import default_device, fast_dtype
+from .download import Release
 from .face_models import FaceDetector, FaceEncoder
 from .pretrained import load_own
+from .residence import Residence, Summon
 from .weights import DETECTOR, ENCODER, OUTLINER, default_folders, find_face_model, find_weights
 
 GRID = 32  # DINOv2 patches a side
@@ -23,15 +28,20 @@ SAM_SIDE = 1024
 SAM_STRIDES = 4, 8, 16  # of its three levels of features
 DETR_SIDE = 448  # a third of the pixels that it was trained on; it then misses only what is too small to be a view
 CORNERS = (2, 3)  # SAM's labels for a box's first and last corner; 1 is a point on the thing, 0 one off it
+KEPT_BACKBONES = 2  # they may be gigabytes each
 
 Prompt = Sequence[tuple[float, float, int]]  # x and y in 0..1, and a label
 
 
 class Networks:
-    def __init__(self, folders: Sequence[Path] = (), device: torch.device | None = None) -> None:
+    def __init__(
+        self, folders: Sequence[Path] = (), device: torch.device | None = None, residence: Residence | None = None
+    ) -> None:
+        """A `residence` brings its own device."""
+        device = device or default_device()
         self.folders = list(folders) or default_folders()
-        self.device = device or default_device()
-        self._backbones: dict[Path, Backbone] = {}
+        self.residence = residence or Residence(device, fast_dtype(device))
+        self.device = self.residence.device
 
     def features(self, image: np.ndarray, grid: int = GRID) -> torch.Tensor:
         """`grid`² × 384 unit vectors, one for each patch of the picture squeezed to a square."""
@@ -39,14 +49,15 @@ class Networks:
 
     def tokens(self, images: np.ndarray) -> torch.Tensor:
         """DINOv2's unit vectors for a batch of pictures: the class token, then the patches."""
+        encoder = self._summoned(ENCODER)
         with self._running():
-            tokens = self._encoder(normalised(images, IMAGENET, self.device)).last_hidden_state
+            tokens = encoder(normalised(images, IMAGENET, self.device)).last_hidden_state
         return torch.nn.functional.normalize(tokens.float().cpu(), dim=2)
 
     def detect(self, image: np.ndarray) -> tuple[torch.Tensor, torch.Tensor, list[str]]:
         """DETR's guesses: their edges in 0..1, how sure it is that each is any object at all, and their classes."""
         width, height = size_of(image)
-        detector = self._detector
+        detector = self._summoned(DETECTOR)
         with self._running():
             output = detector(self._input(image, size_with_area(width / height, DETR_SIDE**2, 32)))
         chances, (centres, sizes) = output.logits[0].float().cpu().softmax(1), output.pred_boxes[0].cpu().split(2, 1)
@@ -55,9 +66,7 @@ class Networks:
 
     def backbone(self, path: Path) -> Backbone:
         """The encoder in a folder or file of the user's."""
-        if path not in self._backbones:
-            self._backbones[path] = load_backbone(path, self.device)
-        return self._backbones[path]
+        return _backbone(path, _stamp(path), self.residence)
 
     def embed(self, image: np.ndarray, side: int = SAM_SIDE) -> list[torch.Tensor]:
         """What `outlines` needs to know of a picture. This is the slow part of SAM. `side` is a multiple of 32."""
@@ -83,51 +92,68 @@ class Networks:
 
     @cached_property
     def face_detector(self) -> FaceDetector:
-        return FaceDetector(find_face_model("yunet", self.folders))
+        return self._face_model(FaceDetector, "yunet")
 
     @cached_property
     def face_encoder(self) -> FaceEncoder | None:
         """None if SFace is in no folder and cannot be downloaded."""
         try:
-            file = find_face_model("sface", self.folders)
+            return self._face_model(FaceEncoder, "sface")
         except MissingModelError:
             return None
-        return FaceEncoder(file)
 
-    @cached_property
-    def _encoder(self) -> Any:
-        from transformers import Dinov2Model
-
-        return self._load(Dinov2Model, ENCODER)
-
-    @cached_property
-    def _outliner(self) -> Any:
-        from transformers import Sam2Model
-
-        return self._load(Sam2Model, OUTLINER, model_type="sam2")  # of the video model, only the image part is built
-
-    @cached_property
-    def _detector(self) -> Any:
-        from transformers import DetrForObjectDetection
-
-        # Or it would first download ImageNet weights for its backbone, only to overwrite them.
-        model = self._load(DetrForObjectDetection, DETECTOR, use_pretrained_backbone=False)
-        return model.to(memory_format=torch.channels_last)
+    def _face_model(self, kind: type, word: str) -> Any:
+        file = find_face_model(word, self.folders, self.residence.download_progress)
+        return _face_model(kind, file, _stamp(file))
 
     def _outliner_at(self, side: int) -> Any:
         """Its weights serve at any size, but transformers fixes the grids when it builds the model."""
         grids = [(side // stride, side // stride) for stride in SAM_STRIDES]
-        self._outliner.backbone_feature_sizes, self._outliner.prompt_encoder.image_embedding_size = grids, grids[-1]
-        return self._outliner
+        outliner = self._summoned(OUTLINER)
+        outliner.backbone_feature_sizes, outliner.prompt_encoder.image_embedding_size = grids, grids[-1]
+        return outliner
 
-    def _load(self, architecture: Any, repository: str, **changes: Any) -> Any:
-        return load_own(architecture, find_weights(repository, self.folders), **changes).to(self.device)
+    def _summoned(self, release: Release) -> Any:
+        """On the device. Another call may move it off again, so it is summoned for each use."""
+        folder = find_weights(release, self.folders, self.residence.download_progress)
+        network, summon = _resident(release, folder, self.residence)
+        summon()
+        return network
 
     def _input(self, image: np.ndarray, size: Size) -> torch.Tensor:
         return normalised(resize(image, size)[None], IMAGENET, self.device)
 
     @contextmanager
     def _running(self) -> Iterator[None]:
-        short = fast_dtype(self.device) == torch.bfloat16
+        short = self.residence.dtype == torch.bfloat16
         with torch.no_grad(), torch.autocast(self.device.type if short else "cpu", torch.bfloat16, enabled=short):
             yield
+
+
+@cache
+def _resident(release: Release, folder: Path, residence: Residence) -> tuple[Any, Summon]:
+    import transformers
+
+    if release is OUTLINER:  # of the video model, only the image part is built
+        network = load_own(transformers.Sam2Model, folder, model_type="sam2")
+    elif release is DETECTOR:  # it would first download ImageNet weights for its backbone, only to overwrite them
+        network = load_own(transformers.DetrForObjectDetection, folder, use_pretrained_backbone=False)
+        network.to(memory_format=torch.channels_last)
+    else:
+        network = load_own(transformers.Dinov2Model, folder)
+    return network, residence.admit(network)
+
+
+@lru_cache(KEPT_BACKBONES)
+def _backbone(path: Path, stamp: tuple[int, ...], residence: Residence) -> Backbone:
+    return load_backbone(path, residence)
+
+
+@cache
+def _face_model(kind: type, file: Path, stamp: tuple[int, ...]) -> Any:
+    return kind(file)
+
+
+def _stamp(path: Path) -> tuple[int, ...]:
+    """It changes when the user replaces a file, so that the new one is read."""
+    return tuple(file.stat().st_mtime_ns for file in (path, *sorted(path.glob("*"))) if file.is_file())
