@@ -16,7 +16,8 @@ import pytest
 from pathspec import GitIgnoreSpec
 
 from scenemate.models.errors import InputError
-from scenemate.models.networks.weights import ENCODER, find_face_model, find_weights
+from scenemate.models.networks.networks import _resident
+from scenemate.models.networks.weights import ENCODER, OUTLINER, find_face_model, find_weights
 from support.comfyui import ROOT
 
 
@@ -93,6 +94,14 @@ def test_installing_changes_no_library_of_another_pack_and_names_one_that_is_too
     theirs = {"opencv-contrib-python": "4.10.0.84", "numpy": "1.26.4", "transformers": "4.51.3", "timm": "0.6.13"}
     added, said = Neighbours(tmp_path, theirs | {"tifffile": None}).install(published)
     assert added.keys() == {"tifffile"} and "needs transformers>=4.56 for some of its work. You have 4.51.3" in said
+
+
+def test_a_transformers_that_is_too_old_for_cut_outs_is_named_with_the_command_to_run(tmp_path, monkeypatch):
+    (record := tmp_path / "transformers-4.51.3.dist-info").mkdir()
+    (record / "METADATA").write_text("Name: transformers\nVersion: 4.51.3\n")
+    monkeypatch.syspath_prepend(tmp_path)
+    with pytest.raises(ImportError, match=r'(?s)found transformers==4\.51\.3.*pip install "transformers>=4\.56"'):
+        _resident(OUTLINER, tmp_path, None)
 
 
 def test_someone_with_no_opencv_is_told_so_and_gets_one_that_suits_their_numpy(published, tmp_path):

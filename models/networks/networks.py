@@ -24,6 +24,7 @@ from .weights import DETECTOR, ENCODER, OUTLINER, default_folders, find_face_mod
 
 GRID = 32  # DINOv2 patches a side
 PATCH = 14
+FOR_SAM = "transformers>=4.56"  # ComfyUI accepts older ones, and install.py upgrades nothing
 SAM_SIDE = 1024
 SAM_STRIDES = 4, 8, 16  # of its three levels of features
 DETR_SIDE = 448  # a third of the pixels that it was trained on; it then misses only what is too small to be a view
@@ -133,8 +134,10 @@ class Networks:
 @cache
 def _resident(release: Release, folder: Path, residence: Residence) -> tuple[Any, Summon]:
     import transformers
+    from transformers.utils.versions import require_version
 
     if release is OUTLINER:  # of the video model, only the image part is built
+        require_version(FOR_SAM, f'To cut subjects out, run this with the same Python: pip install "{FOR_SAM}"')
         network = load_own(transformers.Sam2Model, folder, model_type="sam2")
     elif release is DETECTOR:  # it would first download ImageNet weights for its backbone, only to overwrite them
         network = load_own(transformers.DetrForObjectDetection, folder, use_pretrained_backbone=False)
