@@ -11,6 +11,7 @@ from .face import Face
 
 SIDES = (320, 640, 1280)  # YuNet finds faces of 10 to 300 px, so a picture is searched at each of these areas' sides
 MOST_ENLARGED = 3
+PART = 0.7  # of a box within a surer face's: searched too closely, a cheek or an eye passes for a face
 
 
 def find_faces(image: np.ndarray, networks: Networks) -> list[Face]:
@@ -24,5 +25,10 @@ def find_faces(image: np.ndarray, networks: Networks) -> list[Face]:
             faces.append(face.rescaled((width, height), size_of(image)))
     faces = [face for face in faces if face.box.clipped(size_of(image)).area]
     boxes = [(face.box.x, face.box.y, *face.box.size) for face in faces]
-    kept = cv2.dnn.NMSBoxes(boxes, [face.confidence for face in faces], 0, SAME_FACE)
-    return sorted((faces[index] for index in kept), key=lambda face: face.box.x)
+    faces = [faces[index] for index in cv2.dnn.NMSBoxes(boxes, [face.confidence for face in faces], 0, SAME_FACE)]
+    whole = (face for face in faces if not any(_is_part(face, other) for other in faces))
+    return sorted(whole, key=lambda face: face.box.x)
+
+
+def _is_part(face: Face, other: Face) -> bool:
+    return face.confidence < other.confidence and (face.box & other.box).area > PART * face.box.area
