@@ -9,15 +9,14 @@ from diffusers.loaders import single_file_utils as converters
 from scenemate.models.generation.plan import Request
 from scenemate.models.generation.recipes import plan_insertion
 from scenemate.models.imaging import crop_window
-from scenemate.models.inference.checkpoints import load_model
 from scenemate.models.inference.sampler import sample
 from scenemate.models.proof.stage import GROUNDS
 from support import pipelines
 from support.cli import succeeds
 from support.objectmate import bench_with, install
-from support.parity import BOLD, on_hosts_encoders
+from support.parity import BOLD, load_on_cpu, on_hosts_encoders
 from support.proof import WEIGHTS
-from support.setups import Setup, close
+from support.setups import Setup, close, differs, distance
 from support.sittings import ADAPTER, BASE, sitting
 from support.training import trained
 
@@ -84,7 +83,7 @@ def test_strength_0_is_the_plain_model_and_the_face_is_projected_once_a_run(host
     plain = stock(bench, off, cfg=1, model=bench.models["model"], positive=off[2])
     counted = stock(bench, on, model=bench.add("ProbeProjections", model=on[0], name="projections")[0])
     plain, without, with_face = (one["samples"] for one in bench.values(plain, stock(bench, off, cfg=1), counted))
-    assert torch.equal(plain, without) and not close(plain, with_face, 0.05)
+    assert torch.equal(plain, without) and differs(plain, with_face, least=0.05)
     assert host.taken("projections") == 1
 
 
@@ -144,7 +143,7 @@ def test_diffusers_and_comfyui_agree_under_both_guiders_with_a_controlnet_and_a_
     links = [link for one in (made, controlled) for link in (stock(bench, one, 7.5, 2), bench.sample(one, **dual))]
     *theirs, by_default, weights = bench.values(*links, bench.sample(made), control[1])
 
-    network = on_hosts_encoders(load_model(str(small / "adapter.safetensors")), host, ("checkpoints", SD15), "sd15")
+    network = on_hosts_encoders(load_on_cpu(small / "adapter.safetensors"), host, ("checkpoints", SD15), "sd15")
     scenes, masks = (torch.cat([getattr(one, part) for one in TRIALS[:2]]) for part in ("scene", "mask"))
     window, unet = crop_window(scenes, masks, resolution=SIDE, square=True), network.base.denoiser
     plan = plan_insertion(network.preset, TRIALS[0].subject(), window, Request(TRIALS[0].sitting.caption))
@@ -161,8 +160,9 @@ def test_diffusers_and_comfyui_agree_under_both_guiders_with_a_controlnet_and_a_
     hook = unet.register_forward_pre_hook(control_it, with_kwargs=True)
     ours += [sample(network, plan, 1, 2, **guidance) for guidance in ({}, dual)]
     assert [close(a, b["samples"]) for a, b in zip(ours, theirs, strict=True)] == [True] * 4
-    assert close(by_default["samples"], ours[0]) and not any(close(ours[0], other, 1e-2) for other in ours[1:])
+    error = distance(ours[0], theirs[0]["samples"])
+    assert close(by_default["samples"], ours[0]) and all(differs(ours[0], other, error, 1e-2) for other in ours[1:])
     hook.remove()
     for portrait in network.adapter.portraits:
         torch.nn.init.zeros_(portrait.norm.weight)
-    assert not close(sample(network, plan, 1, 2), ours[0])
+    assert differs(sample(network, plan, 1, 2), ours[0], error, 1e-4)

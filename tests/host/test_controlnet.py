@@ -4,7 +4,7 @@ import torch
 from scenemate.models.imaging.box import Box
 from scenemate.models.imaging.masks import box_mask
 from support.official import with_references
-from support.setups import Setup, close, plan_for, window
+from support.setups import Setup, close, differs, distance, plan_for, window
 
 pytestmark = pytest.mark.families
 MARK = Box(215, 150, 40, 26)  # in the scene: the placement's lower right
@@ -56,7 +56,7 @@ def test_a_controlnet_acts_under_dual_guider_as_under_the_stock_guider(host, cas
     stock = setup.add("CFGGuider", model=made[0], positive=positive, negative=negative, cfg=3)[0]
     guiders = setup.dual([made[0], positive, negative], text_guidance=3), stock, setup.dual(made, text_guidance=3)
     ours, theirs, without = (one["samples"] for one in setup.values(*(setup.one_step(one, made[3]) for one in guiders)))
-    assert close(ours, theirs) and not close(ours, without, 1e-3)
+    assert close(ours, theirs) and differs(ours, without, distance(ours, theirs))
 
 
 def test_the_bare_branch_inherits_the_controlnet(host):
@@ -78,7 +78,7 @@ def test_the_bare_branch_inherits_the_controlnet(host):
     ours, inherited, uncontrolled = (
         one["samples"] for one in setup.values(*(setup.one_step(one, made[3]) for one in guiders))
     )
-    assert close(ours, inherited) and not close(ours, uncontrolled, 1e-3)
+    assert close(ours, inherited) and differs(ours, uncontrolled, distance(ours, inherited))
 
 
 def test_crop_to_window_gives_the_windows_own_pixels_for_the_scene_and_its_mask(host):

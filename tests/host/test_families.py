@@ -6,7 +6,7 @@ import torch
 from scenemate.models.imaging.box import Box
 from scenemate.models.imaging.masks import box_mask
 from support.photos import backdrop
-from support.setups import Setup, close
+from support.setups import Setup, close, differs, distance
 from support.trials import batch
 
 pytestmark = pytest.mark.families
@@ -59,8 +59,8 @@ def test_each_item_of_a_batch_is_sampled_as_it_would_be_alone(host, case):
 
     links = sampled(SCENES, 2), sampled(SCENES[:1], 1), sampled(SCENES[1:], 1)
     together, first, second = (one["samples"] for one in setup.values(*links))
-    assert not close(first, second, 1e-3)
-    assert close(together, torch.cat([first, second] * 2))
+    alone = torch.cat([first, second] * 2)
+    assert close(together, alone) and differs(first, second, distance(together, alone))
 
 
 @pytest.mark.parametrize("case", ["FLUX.2 klein", "Qwen-Image-Edit 2511", "FLUX Fill", "SD1.5"])
@@ -72,7 +72,7 @@ def test_a_lora_applies_and_the_model_that_went_in_stays_unpatched(host, case):
     styled = setup.insert(steps=1)
     after = setup.add("ProbePatches", model=setup.models["model"], after=styled[0])
     plain, styled, after = setup.values(plain[0], styled[0], after[0])
-    assert not close(plain, styled, 1e-3)
+    assert differs(plain, styled)
     assert before == after and before[3]
 
 
@@ -86,11 +86,11 @@ def test_reference_guidance_drops_the_subject_and_nothing_else(host, case):
         return [one["samples"] for one in setup.values(*(setup.one_step(guider, made[3]) for guider in guiders))]
 
     (bare_red, red), (bare_blue, blue) = bare_branch((1.0, 0, 0)), bare_branch((0, 0, 1.0))
-    assert not close(red, blue, 1e-3)
+    assert differs(red, blue)
     if "Fill" in case:  # its latent is cut from the canvas's, where the VAE sees the views a little
         assert (bare_red - bare_blue).abs().mean() < (red - blue).abs().mean()
     else:
-        assert close(bare_red, bare_blue)
+        assert close(bare_red, bare_blue) and differs(red, blue, distance(bare_red, bare_blue))
 
 
 @pytest.mark.parametrize("case", ["FLUX Fill + Insert Anything", "SD1.5", "SDXL"])

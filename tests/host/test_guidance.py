@@ -1,7 +1,7 @@
 import pytest
 import torch
 
-from support.setups import VIEWS, Setup, close, plan_for, window
+from support.setups import VIEWS, Setup, close, differs, distance, plan_for, window
 
 
 def predictions(host, task):
@@ -30,17 +30,19 @@ def guided(host, task, text, reference):
 
 def test_insertion_guidance_is_the_papers_formula(host):
     full, _, bare = predictions(host, "insertion")
-    assert not close(full, bare, 1e-2)
     for gamma in (2, 0):
-        assert close(guided(host, "insertion", 1, gamma), bare + gamma * (full - bare))
+        ours, expected = guided(host, "insertion", 1, gamma), bare + gamma * (full - bare)
+        assert close(ours, expected) and differs(ours, full, distance(ours, expected), 1e-2)
 
 
 def test_subject_guidance_is_the_papers_formula(host):
     full, no_text, bare = predictions(host, "subject")
-    assert not close(full, no_text, 1e-2) and not close(no_text, bare, 1e-2)
     for text, reference in ((7.5, 1.5), (2, 2), (1, 3), (0, 2)):
         expected = bare + text * (full - no_text) + reference * (no_text - bare)
-        assert close(guided(host, "subject", text, reference), expected)
+        ours = guided(host, "subject", text, reference)
+        assert close(ours, expected)
+        for term in (full - no_text, no_text - bare):  # either weight, off by one, would show
+            assert differs(expected + term, expected, distance(ours, expected), 1e-2 / max(text, reference))
 
 
 @pytest.mark.parametrize(

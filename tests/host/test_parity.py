@@ -18,9 +18,9 @@ from scenemate.models.training.trainable import model_to_train
 from support import pipelines
 from support.cli import succeeds
 from support.objectmate import Bench, bench_with, install
-from support.parity import BOLD, host_weights, on_hosts_encoders
+from support.parity import BOLD, host_weights, load_on_cpu, on_hosts_encoders
 from support.proof import WEIGHTS, trial
-from support.setups import Setup, close
+from support.setups import Setup, close, differs, distance
 from support.training import trained
 
 pytestmark = pytest.mark.families
@@ -70,8 +70,8 @@ def assert_parity(host, checkpoint):
     bench = bench_for(host, checkpoint, family)
     plan, made = plan_and_nodes(network, bench, 64)
     ours, (theirs,) = sample(network, plan, seed=1, steps=2), bench.values(bench.sample(made))
-    assert close(ours, theirs["samples"])
-    assert not close(sample(network, replace(plan, references=plan.references[:1]), seed=1, steps=2), ours, 1e-3)
+    fewer = sample(network, replace(plan, references=plan.references[:1]), seed=1, steps=2)
+    assert close(ours, theirs["samples"]) and differs(fewer, ours, distance(ours, theirs["samples"]))
 
 
 @pytest.mark.proof
@@ -122,7 +122,7 @@ def test_the_bases_loras_apply_and_its_controlnets_act_on_the_targets_cell_alone
     (controlled,) = bench.values(bench.sample([made[0], applied[0], applied[1], made[3], made[4]]))
     residuals = host.taken(name)["network"][0]["arguments"][4]
     plain, with_style = bench.values(bench.sample(made), bench.sample([styled, *(made[n] for n in range(1, 5))]))
-    assert not any(close(one["samples"], plain["samples"], 1e-3) for one in (controlled, with_style))
+    assert all(differs(one["samples"], plain["samples"]) for one in (controlled, with_style))
     assert {one.shape[2] for one in residuals["output"]} == {20, 10, 5}
     for one in residuals["output"]:
         side = (one.shape[2] + 1) // 2
@@ -147,8 +147,9 @@ def test_a_lora_for_klein_goes_through_the_stock_loader_with_no_key_left_over(ho
 
     network = on_hosts_encoders(as_in_training(lora), host, ("vae", "flux2-vae.safetensors"), "flux2")
     plan, results = plan_insertion(network.preset, TRIAL.subject(), window_of(64), KLEIN_REQUEST), []
-    for other in (network, load_model(str(lora)), load_model(str(tmp_path / "base"))):
+    for other in (network, load_on_cpu(lora), load_on_cpu(tmp_path / "base")):
         network.base.denoiser = other.base.denoiser
         results.append(network.base._scaled(sample(network, plan, seed=1)))
     unmerged, merged, without = results
-    assert close(unmerged, theirs["samples"]) and close(merged, unmerged) and not close(without, unmerged, 1e-2)
+    assert close(unmerged, theirs["samples"]) and close(merged, unmerged)
+    assert differs(without, unmerged, distance(unmerged, theirs["samples"]), 1e-2)

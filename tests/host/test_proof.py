@@ -7,7 +7,7 @@ import torch
 from scenemate.models.imaging.pixels import grow
 from support.objectmate import bench_with
 from support.proof import caption_of, trial
-from support.setups import Setup, close
+from support.setups import Setup, close, differs, distance
 
 pytestmark = pytest.mark.proof
 TRIALS = [trial(number) for number in range(20)]
@@ -99,7 +99,7 @@ def test_a_stock_samplers_cfg_is_the_reference_guidance(host, checkpoint):
     settings = {"seed": 1, "steps": 4, "cfg": 2, "sampler_name": "euler", "scheduler": "simple", "denoise": 1}
     links = bench.add("KSampler", **sides, **settings)[0], bench.sample(made), bench.sample(made, reference_guidance=1)
     stock, ours, unguided = (one["samples"] for one in bench.values(*links))
-    assert close(stock, ours) and not close(stock, unguided, 0.01)
+    assert close(stock, ours) and differs(stock, unguided, distance(stock, ours), 0.01)
 
 
 def test_the_cache_is_made_once_a_run_and_equals_recomputing_it_at_every_step(host):
@@ -123,7 +123,7 @@ def test_two_subjects_sampled_in_turn_never_share_a_cache(host):
         return bench.values(bench.sample(made))[0]["samples"]
 
     first, second, first_again, second_again = map(sampled, (0, 1, 0, 1))
-    assert torch.equal(first, first_again) and torch.equal(second, second_again) and not close(first, second, 0.1)
+    assert torch.equal(first, first_again) and torch.equal(second, second_again) and differs(first, second, least=0.1)
 
 
 def test_a_checkpoint_that_is_used_otherwise_than_it_was_trained_says_so(host):

@@ -1,11 +1,14 @@
 """Giving diffusers the encoders of the host, so that the two can be compared."""
 
 from functools import cache
+from unittest.mock import patch
 
 import torch
 from diffusers.loaders import single_file_utils as converters
 from diffusers.models.autoencoders.vae import Encoder
 from safetensors.torch import load_file
+
+from scenemate.models.inference import checkpoints
 
 from .graphs import Graph
 
@@ -17,8 +20,14 @@ def host_weights(host, *path):
     return load_file(host.base.joinpath("models", *path))
 
 
+def load_on_cpu(path):
+    """The host's encoders and a test's own networks are on the CPU, also where there is a GPU."""
+    with patch.object(checkpoints, "default_device", lambda: torch.device("cpu")):
+        return checkpoints.load_model(str(path))
+
+
 def on_hosts_encoders(network, host, file, family):
-    """The base with the encoder of the host's VAE, and with its text, which the host's tokenizers make."""
+    """The base, on the CPU, with the encoder of the host's VAE, and with its text, which the host's tokenizers make."""
     vae, weights = network.base.vae, host_weights(host, *file)
     weights = converters.convert_ldm_vae_checkpoint(weights, vae.config) | {
         k: v for k, v in weights.items() if "bn." in k

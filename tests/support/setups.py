@@ -16,6 +16,9 @@ from .trials import batch
 SCENE, MASK = batch(backdrop()), box_mask((400, 300), [[Box(150, 110, 110, 70)]])
 SIDE = 128
 VIEWS = 0.03  # megapixels
+HALF_ROUNDING = 0.05  # a GPU samples in half precision
+ROUNDING = HALF_ROUNDING if torch.cuda.is_available() else 1e-4
+MARGIN = 3  # how many times the matching case's error a control must be away
 
 # Each case's model file, text encoder, VAE and LoRA. A checkpoint holds its own VAE.
 QWEN, FILL = ("qwen_image", "qwen_image_vae"), ("flux1-fill-dev", "flux", "ae")
@@ -138,7 +141,17 @@ class Setup:
         return self.host.error(self.graph, link)
 
 
-def close(a, b, tolerance=1e-4):
-    """Equal but for rounding, which is coarser in the half precision that a GPU runs in."""
-    tolerance = max(tolerance, 0.05 * torch.cuda.is_available())
-    return a.shape == b.shape and float((a.float() - b.float()).abs().max()) <= tolerance * max(float(b.abs().max()), 1)
+def distance(a, b):
+    """The largest difference, as a share of the largest value if that is above 1."""
+    assert a.shape == b.shape
+    return float((a.float() - b.float()).abs().max()) / max(float(b.abs().max()), 1)
+
+
+def close(a, b, tolerance=None):
+    """Equal but for rounding. On a GPU that is coarse, so a control is judged by `differs`."""
+    return distance(a, b) <= (tolerance or ROUNDING)
+
+
+def differs(a, b, error=0, least=1e-3):
+    """Whether a control stands out from the `error` that was measured on the case which should match."""
+    return distance(a, b) > max(MARGIN * error, least)

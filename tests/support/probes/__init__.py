@@ -6,6 +6,7 @@ from types import SimpleNamespace
 import comfy.cldm.cldm
 import comfy.clip_vision
 import comfy.controlnet
+import comfy.ops
 import comfy.patcher_extension
 import comfy.sampler_helpers
 import folder_paths
@@ -85,6 +86,19 @@ def ProbeSmallSiglip():
     return (small.siglip(),)
 
 
+@node(("*", "*"), name="STRING", dynamic="BOOLEAN")
+def ProbeWeights(name, dynamic):
+    """The norm of each weight of a stand-in that is built with or without dynamic VRAM, and a bare layer's weight."""
+    build = {
+        "Qwen": lambda: small.qwen().model.diffusion_model,
+        "Redux": lambda: small.redux().model,
+        "SigLIP": lambda: small.siglip().model,
+    }.get(name, lambda: small.text_encoder.__wrapped__(name).cond_stage_model)
+    with small.dynamic_vram(dynamic):
+        norms = {key: float(one.float().norm()) for key, one in build().state_dict().items()}
+        return norms, comfy.ops.manual_cast.Linear(1, 1).weight
+
+
 @node(("NOISE",), values="*")
 def ProbeNoise(values):
     return (SimpleNamespace(seed=0, generate_noise=lambda latent: values),)
@@ -158,5 +172,5 @@ def ProbeClipVision(config, weights):
 def ProbeControlNet(model):
     """One of the model's own shape, which the stock loader does not know; and its weights."""
     settings = model.model.model_config.unet_config | {"in_channels": 4, "hint_channels": 3, "dtype": torch.float32}
-    network = small.randomised(comfy.cldm.cldm.ControlNet(**settings), 5)
+    network = small.loaded(lambda: comfy.cldm.cldm.ControlNet(**settings), 5)
     return comfy.controlnet.ControlNet(network, load_device=model.load_device), network.state_dict()

@@ -5,6 +5,7 @@ import sys
 import tempfile
 from functools import cache
 from pathlib import Path
+from unittest.mock import patch
 
 import torch
 
@@ -22,6 +23,25 @@ def randomised(module, seed):
         else:
             values.copy_(0.05 * noise + (0 if name.endswith("bias") else 1))
     return module
+
+
+def dynamic_vram(is_on):
+    """With it, which is the default on NVIDIA's cards, a layer has no weights until a state dict is loaded into it."""
+    import comfy.memory_management
+
+    return patch.object(comfy.memory_management, "aimdo_enabled", is_on)
+
+
+def random_weights(build, seed):
+    """What the file of the network that `build` makes would hold."""
+    with dynamic_vram(False):
+        return randomised(build(), seed).state_dict()
+
+
+def loaded(build, seed):
+    network = build()
+    network.load_state_dict(random_weights(build, seed))
+    return network
 
 
 @cache
@@ -52,10 +72,11 @@ def text_encoder(family):
             model.qwen25_7b.transformer.visual = qwen_vl.Qwen2VLVisionTransformer(
                 **sizes, num_layers=1, ops=comfy.ops.manual_cast
             )
-        return randomised(model, 1)
+        return model
 
     options = {f"{name}_model_config": config for name, config in configs.items()}
-    return comfy.sd.CLIP(ClipTarget(tokenizer, build), model_options=options)
+    values = random_weights(lambda: build(device="cpu", dtype=torch.float16, model_options=options), 1)
+    return comfy.sd.CLIP(ClipTarget(tokenizer, build), state_dict=values, model_options=options)
 
 
 def qwen():
@@ -67,16 +88,18 @@ def qwen():
     sizes = {"num_layers": 1, "num_attention_heads": 1, "joint_attention_dim": TEXT_WIDTH}
     config = comfy.supported_models.QwenImage({"image_model": "qwen_image", "in_channels": 64} | sizes)
     config.set_inference_dtype(torch.float32, None)
-    model = config.get_model({})
-    randomised(model.diffusion_model, 0)
-    return comfy.model_patcher.ModelPatcher(model, comfy.model_management.get_torch_device(), torch.device("cpu"))
+    model, manager = config.get_model({}), comfy.model_management
+    patcher = comfy.model_patcher.CoreModelPatcher(model, manager.get_torch_device(), manager.unet_offload_device())
+    values = random_weights(lambda: config.get_model({}).diffusion_model, 0)
+    model.load_model_weights(values, assign=patcher.is_dynamic())
+    return patcher
 
 
 def redux():
     import comfy.ldm.flux.redux
     import comfy.sd
 
-    return comfy.sd.StyleModel(randomised(comfy.ldm.flux.redux.ReduxImageEncoder(32, TEXT_WIDTH), 2))
+    return comfy.sd.StyleModel(loaded(lambda: comfy.ldm.flux.redux.ReduxImageEncoder(32, TEXT_WIDTH), 2))
 
 
 def clip_vision(config):
@@ -90,8 +113,9 @@ def clip_vision(config):
 def siglip():
     config = {"model_type": "siglip_vision_model", "num_channels": 3, "hidden_act": "gelu_pytorch_tanh"}
     config |= {"hidden_size": 32, "intermediate_size": 32, "num_attention_heads": 1, "num_hidden_layers": 2}
-    vision = clip_vision(config | {"image_size": 56, "patch_size": 14})
-    randomised(vision.model, 3)
+    config |= {"image_size": 56, "patch_size": 14}
+    vision = clip_vision(config)
+    vision.load_sd(random_weights(lambda: clip_vision(config).model, 3))
     return vision
 
 
