@@ -12,6 +12,7 @@ from scenemate.models.networks import Networks
 from scenemate.models.networks.weights import DETECTOR, ENCODER, OUTLINER, default_folders, find_weights
 from support.comfyui import PYTHON, comfyui_folder
 from support.downloads import YUNET, fetch_yunet
+from support.photos import DATA
 from support.server import serve
 from support.workflows import workflow_runner
 
@@ -31,10 +32,10 @@ settings.load_profile("seeded")
 
 @pytest.fixture(scope="session")
 def data():
-    folder = os.environ.get("SCENEMATE_TEST_DATA")
-    if not folder:
-        pytest.skip("SCENEMATE_TEST_DATA does not name the folder of test photos (see docs/testing.md)")
-    return Path(folder).resolve()
+    """The folder of test photos, for measurements of quality alone."""
+    if not DATA:
+        pytest.skip("this measures quality on the photos in SCENEMATE_TEST_DATA (see docs/testing.md)")
+    return DATA
 
 
 @pytest.fixture(scope="session")

@@ -1,7 +1,6 @@
 """`index`, `mine` and `dataset` on two Ray nodes."""
 
 import os
-import shutil
 import signal
 
 import pyarrow.parquet as pq
@@ -15,6 +14,7 @@ from scenemate.models.datasets.examples import TRAIN, Dataset
 from scenemate.models.recurrence.store.library import File
 from support.cli import refusal, succeeds
 from support.cluster import twin_libraries, two_nodes
+from support.samples import save_shots
 
 pytestmark = pytest.mark.cluster
 
@@ -65,8 +65,8 @@ def test_the_pairs_equal_one_processs_though_a_worker_is_killed_and_none_holds_a
     assert {(one["a"], one["b"]) for one in written} == {(one["a"], one["b"]) for one in alone["pairs"]}
 
 
-def test_real_photos_give_the_library_and_the_dataset_of_one_machine(address, data, networks, tmp_path):
-    shutil.copytree(data / "subjects" / "duck_toy", photos := tmp_path / "photos")
+def test_real_photos_give_the_library_and_the_dataset_of_one_machine(address, networks, tmp_path):
+    photos = save_shots(tmp_path / "photos", count=4)
     (photos / "broken.jpg").write_text("no picture")
     alone, spread = ["--library", tmp_path / "file"], ["--library", tmp_path / "shards", "--ray", address]
     assert (

@@ -1,12 +1,12 @@
 """`scenemate dataset`, and the way from real photos to an insertion."""
 
 import json
-import shutil
 from dataclasses import replace
 
 import numpy as np
 import pytest
 import torch
+from safetensors.torch import save_file
 
 from scenemate.models.arrays import size_of, to_float
 from scenemate.models.datasets.backgrounds import Target, backgrounds_from, export_targets
@@ -14,6 +14,7 @@ from scenemate.models.datasets.captions import caption_of
 from scenemate.models.datasets.examples import HELD_OUT, TRAIN, Dataset
 from scenemate.models.datasets.from_library import Recurring, mined_examples, recurring_objects
 from scenemate.models.datasets.held_out import held_out_groups
+from scenemate.models.generation import card
 from scenemate.models.generation.plan import Request
 from scenemate.models.generation.presets import PRESETS
 from scenemate.models.generation.recipes import edit
@@ -32,6 +33,7 @@ from support import pipelines
 from support.cli import refusal, succeeds
 from support.proof import WEIGHTS, trial
 from support.proof import caption_of as read_caption
+from support.samples import launch_pad, save_shots, saved
 from support.training import train_line, trained
 
 
@@ -61,10 +63,10 @@ def views(tmp_path):
     return [f"--reference={save(tmp_path / f'view{n}.png', one)}" for n, one in enumerate(trial(0).references)]
 
 
-def test_real_photos_go_from_index_to_a_checkpoint_to_an_insertion(data, networks, tmp_path, views):
+def test_real_photos_go_from_index_to_a_checkpoint_to_an_insertion(networks, tmp_path, views):
     photos, library, output = tmp_path / "photos", tmp_path / "photos.db", tmp_path / "result.png"
-    shutil.copytree(data / "subjects" / "duck_toy", photos)
-    (photos / "00.txt").write_bytes("\ufeffa duck\r\nin a café\r\n".encode())
+    save_shots(photos, count=4)
+    (photos / "00.txt").write_bytes("\ufeffa cup\r\nin a café\r\n".encode())
     succeeds("index", photos, "--library", library)
     line = ["dataset", "--library", library, "--output", tmp_path / "data"]
     assert "--backgrounds" in refusal(*line)
@@ -74,13 +76,13 @@ def test_real_photos_go_from_index_to_a_checkpoint_to_an_insertion(data, network
     made = succeeds(*line, "--backgrounds", "classical", "--captioner", pipelines.blip(tmp_path / "blip"))
     assert "dry run" in made["backgrounds"] and read_photo(tmp_path / "data" / "sheet.png").pixels.std() > 10
     examples = [example for _, example in Dataset.open(tmp_path / "data").examples(TRAIN)]
-    assert len(examples) == 4 and examples[0].caption == "a duck in a café" and all(one.caption for one in examples)
+    assert len(examples) == 4 and examples[0].caption == "a cup in a café" and all(one.caption for one in examples)
     for one in examples:
         assert 1 <= len(one.references) <= 3
         for picture in (one.target[one.box.slices], *(view[view[..., 3] > 0.5] for view in one.references)):
-            assert np.median(picture[..., 0] - picture[..., 2]) > 0.15  # the duck is yellow
+            assert np.median(picture[..., 0] - picture[..., 2]) > 0.15  # the cup is red, and the ground blue
 
-    checkpoint, scene = trained(tmp_path / "data", tmp_path / "run"), data / "scenes" / "000000294832.jpg"
+    checkpoint, scene = trained(tmp_path / "data", tmp_path / "run"), saved(tmp_path / "scene.jpg", launch_pad())
     told = succeeds("insert", scene, views[0], "--box", "400,320,100,100", "--model", checkpoint, "--output", output)
     changed = (read_photo(output).pixels != read_photo(scene).pixels).any(axis=2)
     assert told["recipe"] == "objectmate" and changed[320:420, 400:500].mean() > 0.5 and not changed[:268].any()
@@ -129,7 +131,7 @@ def test_a_dataset_that_is_newer_damaged_or_lacks_what_the_task_needs_is_refused
     file.write_text(json.dumps(stated | {"complete": stated["complete"] | {"caption": 1}}))
     assert "3 of the 4" in refusal(*line)
     (tmp_path / "data" / "train-000000.parquet").write_bytes(b"PAR1")
-    assert "no whole dataset" in refusal(*line)
+    assert "is damaged, or is no part of a dataset" in refusal(*line)
 
 
 def test_pairs_give_the_true_background_and_only_for_what_was_taken_away(targets):
@@ -215,7 +217,7 @@ def test_insert_and_generate_sample_with_a_checkpoint(tmp_path, views):
     assert "Give --model" in refusal(*line, "--pose", "free")
 
     newer = tmp_path / "newer.safetensors"
-    newer.write_bytes((WEIGHTS / "removal.safetensors").read_bytes().replace(b'version\\": 1', b'version\\": 2', 1))
+    save_file({}, newer, {card.KEY: json.dumps({"version": card.FORMAT.version + 1})})
     assert "Update SceneMate" in refusal(*line, "--model", newer)
 
 

@@ -24,6 +24,7 @@ from support import pipelines
 from support.cli import refusal, succeeds
 from support.proof import WEIGHTS
 from support.quadruplets import judges, write_quadruplets
+from support.samples import admiral, astronaut, saved
 from support.sittings import ADAPTER
 
 pytestmark = pytest.mark.evaluation
@@ -190,10 +191,9 @@ def test_the_formulas_on_cases_worked_by_hand():
 
 
 @pytest.mark.proof
-def test_addmes_protocol_has_its_eight_prompts_and_the_mask_study_its_sizes(data, models, tmp_path, monkeypatch):
-    for folder, source in (("faces", "portraits/01.jpg"), ("scenes", "scenes/000000412151.jpg")):
-        (tmp_path / "data" / folder).mkdir(parents=True)
-        shutil.copy(data / source, tmp_path / "data" / folder)
+def test_addmes_protocol_has_its_eight_prompts_and_the_mask_study_its_sizes(networks, models, tmp_path, monkeypatch):
+    saved(tmp_path / "data" / "faces" / "admiral.jpg", admiral()[::2, ::2])
+    saved(tmp_path / "data" / "scenes" / "astronaut.jpg", astronaut()[::2, ::2])
     line = ["evaluate", "addme", tmp_path / "data", "--output", tmp_path / "out"]
     report = succeeds(*line, "--model", ADAPTER, *judges(tmp_path, clip=models["clip"]))
     own, (sample, *_) = report["methods"]["addme"], Evaluation.open(tmp_path / "out").samples
@@ -204,7 +204,7 @@ def test_addmes_protocol_has_its_eight_prompts_and_the_mask_study_its_sizes(data
     )
     assert "aligned face" in report["models"]["identity"] or "face identity" in own["means"]
     assert ("face identity" in report["not_run"]) != ("face identity" in own["means"])
-    assert sample.place.iou(Box(130, 75, 145, 300)) > 0.5  # the man in the shop
+    assert sample.place.iou(Box(10, 7, 172, 249)) > 0.7  # the astronaut
     as_torchmetrics_expects(monkeypatch)
 
     image, scores = (

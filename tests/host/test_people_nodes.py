@@ -1,44 +1,43 @@
 """A person as the subject of the nodes, on real photos."""
 
-import shutil
-
+import cv2
 import pytest
 import torch
 
 from scenemate.models.imaging.box import Box
 from scenemate.models.imaging.masks import box_mask
-from scenemate.models.io.reading import read_photo
+from scenemate.models.io.photo import Photo
+from support.samples import admiral, astronaut, cat, group, saved
 from support.setups import Setup
 
 pytestmark = pytest.mark.addme
-FACE, COAT, PLACE = Box(345, 188, 21, 21), Box(350, 225, 12, 30), Box(335, 170, 150, 190)
+FACE, COAT, PLACE = Box(104, 37, 53, 65), Box(120, 160, 12, 30), Box(110, 30, 190, 250)
 
 
 @pytest.fixture
-def street(host, data, networks):
-    """A portrait as the subject, and a placement that overlaps a man in the street."""
-    shutil.copy(data / "portraits" / "01.jpg", host.input / "portrait.jpg")
-    setup, scene = Setup(host), read_photo(data / "scenes" / "000000252219.jpg").tensor()
+def among_others(host, networks):
+    """A portrait as the subject, and a placement that overlaps a woman in a group."""
+    saved(host.input / "portrait.jpg", admiral())
+    setup, scene = Setup(host), Photo(group()).tensor()
     setup.subject = setup.add("SceneMateLoadReferences", photos="portrait.jpg", kind="person")[0]
-    setup.scene, setup.mask = setup.give(scene), setup.give(box_mask((640, 428), [[PLACE]]))
+    setup.scene, setup.mask = setup.give(scene), setup.give(box_mask((768, 300), [[PLACE]]))
     return setup, lambda image, box: torch.equal(image[0][box.slices], scene[0][box.slices])
 
 
-def test_a_bystanders_face_comes_back_bit_identical_unless_that_is_turned_off(street):
-    setup, is_same = street
+def test_a_bystanders_face_comes_back_bit_identical_unless_that_is_turned_off(among_others):
+    setup, is_same = among_others
     other = setup.give([[{"x": COAT.x, "y": COAT.y, "width": COAT.width, "height": COAT.height, "label": "face"}]])
     options = {}, {"stand": "behind"}, {"stand": "over faces too"}, {"faces": other}
     results = setup.values(*(setup.insert(steps=1, **one)[0] for one in options))
     kept = [(is_same(image, FACE), is_same(image, COAT)) for image in results]
     assert kept == [(True, False), (True, True), (False, False), (False, True)]
-    assert not any(is_same(image, Box(420, 260, 40, 40)) for image in results)
+    assert not any(is_same(image, Box(215, 60, 30, 40)) for image in results)
 
 
-def test_pick_best_goes_by_the_face(street, data):
-    setup, _ = street
-    portrait, dog = (
-        read_photo(data / name).tensor()[:, :800, :600] for name in ("portraits/02.jpg", "subjects/dog2/01.jpg")
-    )
-    picked = setup.add("SceneMatePickBest", subject=setup.subject, image=setup.give(torch.cat([dog, portrait])))
+def test_pick_best_goes_by_the_face(among_others):
+    setup, _ = among_others
+    pictures = cat()[:, 100:400], astronaut()[:300, 80:380], cv2.resize(admiral()[:512, ::-1], (300, 300))
+    images = torch.cat([Photo(one.copy()).tensor() for one in pictures])
+    picked = setup.add("SceneMatePickBest", subject=setup.subject, image=setup.give(images))
     best, report = setup.values(picked[0], picked[2])
-    assert torch.equal(best, portrait) and "face" in report.lower()
+    assert torch.equal(best, images[2:]) and "face" in report.lower()

@@ -1,5 +1,3 @@
-import shutil
-
 import pytest
 import torch
 
@@ -7,6 +5,7 @@ from scenemate.models.io.reading import read_photo
 from support.graphs import Graph
 from support.indexer import annotate, save_noise
 from support.photos import backdrop, ball
+from support.samples import saved, shot
 from support.setups import SCENE, Setup
 from support.trials import batch
 
@@ -21,26 +20,25 @@ def with_ball(colour):
 RESULTS = torch.cat([SCENE, with_ball((0.1, 0.3, 0.9)), with_ball((0.9, 0.1, 0.1))])
 
 
-def test_find_recurrences_adds_views_of_the_object_in_an_image(host, data, networks):
-    for name, file in (("duck_toy", "00"), ("duck_toy", "01"), ("rc_car", "00")):
-        (host.base / "shoot" / "toys").mkdir(exist_ok=True)
-        shutil.copy(data / "subjects" / name / f"{file}.jpg", host.base / "shoot" / "toys" / f"{name}{file}.jpg")
+def test_find_recurrences_adds_views_of_the_object_in_an_image(host, networks):
+    for thing, number in (("cup", 0), ("cup", 1), ("cat", 2)):
+        saved(host.base / "shoot" / "toys" / f"{thing}{number}.jpg", shot(thing, number))
     graph = Graph()
     library = graph.add("SceneMatePhotoLibrary", photos="toys")
-    query = host.give(graph, read_photo(data / "subjects" / "duck_toy" / "00.jpg").tensor())
+    query = host.give(graph, read_photo(host.base / "shoot" / "toys" / "cup0.jpg").tensor())
     found = graph.add("SceneMateFindRecurrences", library=library[0], image=query)
     count, views, summary = host.values(
         graph, found[2], graph.add("SceneMatePreviewSubject", subject=found[0])[1], library[1]
     )
     assert count == 1 and len(views) == 2 and summary.startswith("3 added")
-    assert all(view[0, view.shape[1] * 2 // 3, view.shape[2] // 2, 2] < 0.5 for view in views)  # yellow, not the ground
+    assert all((view[..., 0] - view[..., 2]).median() > 0.1 for view in views)  # red, not the blue ground
 
     setup = Setup(host)
     library = setup.add("SceneMatePhotoLibrary", photos="toys")
     found = setup.add("SceneMateFindRecurrences", library=library[0], subject=setup.subject)
     assert "no other photo" in host.run(setup.graph).notes[0]
     assert library.key not in host.run(setup.graph).executed
-    (host.base / "shoot" / "toys" / "rc_car00.jpg").unlink()
+    (host.base / "shoot" / "toys" / "cat2.jpg").unlink()
     assert "1 removed" in setup.values(library[1])[0]
 
 

@@ -1,5 +1,6 @@
 import struct
 import zlib
+from itertools import product
 
 import cv2
 import numpy as np
@@ -15,7 +16,7 @@ from scenemate.models.io import writing
 from scenemate.models.io.photo import Photo
 from scenemate.models.io.reading import list_photos, read_photo
 from scenemate.models.io.writing import write_photo
-from support.photos import backdrop
+from support.photos import backdrop, published
 from support.profiles import ADOBE_RGB, DISPLAY_P3, cmyk_profile, grey_profile, rgb_profile, to_srgb
 
 
@@ -24,8 +25,25 @@ def picture(dtype=np.uint8, channels=3):
     return np.rint(pixels * np.iinfo(dtype).max).astype(dtype)
 
 
-def test_every_png_type_loads_as_an_independent_decoder_reads_it(data):
-    files = sorted((data / "formats" / "png").glob("*.png"))
+def write_png_types(folder):
+    """Each colour type at each of its depths, with and without transparency and interlacing."""
+    palette = [(number, 255 - number, 7, 90 * number % 256) for number in range(256)]
+    kinds = [(1, depth, {"greyscale": True}) for depth in (1, 2, 4, 8, 16)]
+    kinds += [(3, depth, {"greyscale": False}) for depth in (8, 16)]
+    kinds += [(planes, depth, kind | {"transparent": (1,) * planes}) for planes, depth, kind in kinds]
+    kinds += [(planes, depth, {"greyscale": planes == 2, "alpha": True}) for planes in (2, 4) for depth in (8, 16)]
+    for depth, entries in product((1, 2, 4, 8), (3, 4)):
+        kinds.append((1, depth, {"palette": [colour[:entries] for colour in palette[: 2**depth]]}))
+    for number, ((planes, depth, kind), interlace) in enumerate(product(kinds, (False, True))):
+        rows = np.random.default_rng(number).integers(0, 2**depth, (9, 11 * planes))
+        rows[4] = 1  # the transparent colour
+        with (folder / f"{number}.png").open("wb") as file:
+            png.Writer(11, 9, bitdepth=depth, interlace=interlace, **kind).write(file, rows.tolist())
+    return sorted(folder.iterdir())
+
+
+def test_every_png_type_loads_as_an_independent_decoder_reads_it(tmp_path):
+    files = write_png_types(tmp_path) + published("formats/png/*.png")
     assert len(files) > 40
     for file in files:
         reader = png.Reader(bytes=file.read_bytes())
@@ -38,11 +56,16 @@ def test_every_png_type_loads_as_an_independent_decoder_reads_it(data):
         assert np.abs(loaded - expected).max() < 1e-6, file.name
 
 
-def test_row_11_every_exif_orientation_comes_upright(data):
-    upright = to_float(read_photo(data / "formats" / "exif" / "Landscape_1.jpg").pixels)
-    for number in range(9):
-        loaded = to_float(read_photo(data / "formats" / "exif" / f"Landscape_{number}.jpg").pixels)
-        assert np.median(np.abs(loaded - upright)) < 0.02, number  # each file shows its own number
+def test_row_11_every_exif_orientation_comes_upright(tmp_path):
+    upright, exif = picture(), Image.Exif()
+    # The tag says which sides of the upright picture the first stored row and column are; 0 is no valid value.
+    flips = [upright, upright[:, ::-1], upright[::-1, ::-1], upright[::-1]]
+    for number, stored in enumerate([upright, *flips, *(one.swapaxes(0, 1) for one in flips)]):
+        exif[274] = number
+        Image.fromarray(stored).save(tmp_path / "turned.jpg", exif=exif, quality=100, subsampling=0)
+        assert np.abs(read_photo(tmp_path / "turned.jpg").pixels.astype(int) - upright).max() <= 4, number
+    examples = [to_float(read_photo(file).pixels) for file in published("formats/exif/Landscape_?.jpg")]
+    assert all(np.median(np.abs(one - examples[1])) < 0.02 for one in examples)  # each shows its own number
 
 
 def test_row_11_an_mpo_is_one_upright_picture(tmp_path):

@@ -17,6 +17,7 @@ from scenemate.models.recurrence import Catalogue, Library, index_photos
 from scenemate.models.recurrence.store.annotations import read_annotations
 from support import indexer
 from support.indexer import TINY, annotate, save_noise
+from support.photos import published
 
 posix = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX links and limits")
 
@@ -223,8 +224,16 @@ def test_cocos_numbers_may_be_text(tmp_path):
     assert read_annotations(tmp_path / "boxes.json").by_name["a.png"].objects == [((0, 0, 0.5, 0.5), "")]
 
 
-def test_cocos_own_file_gives_its_boxes_and_classes(data, tmp_path):
-    library = Library.open(tmp_path / "library", TINY, create=True)
-    index_photos(library, [data / "scenes"], read_annotations(data / "scenes" / "instances.json"))
-    catalogue = Catalogue.read(library, [data / "scenes" / "000000122745.jpg"])
-    assert catalogue.labels == ("stop sign",) and catalogue.box(0).x == 216
+def test_cocos_format_gives_its_boxes_and_classes(library, photos, tmp_path):
+    document = {
+        "images": [{"id": 122745, "file_name": "a.png", "width": 80, "height": 60}],
+        "annotations": [{"image_id": 122745, "category_id": 13, "bbox": [21.0, 5.0, 40.0, 30.0], "iscrowd": 0}],
+        "categories": [{"id": 1, "name": "person"}, {"id": 13, "name": "stop sign"}],
+    }
+    (tmp_path / "instances.json").write_text(json.dumps(document))
+    cases = [(tmp_path / "instances.json", photos / "a.png", 21)]
+    cases += [(file, file.with_name("000000122745.jpg"), 216) for file in published("scenes/instances.json")]
+    for file, photo, left in cases:
+        index_photos(library, [photo.parent], read_annotations(file))
+        catalogue = Catalogue.read(library, [photo])
+        assert catalogue.labels == ("stop sign",) and catalogue.box(0).x == left

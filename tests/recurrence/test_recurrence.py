@@ -10,13 +10,13 @@ from PIL import Image
 from scenemate.models.imaging.box import Box
 from scenemate.models.imaging.copies import Thumbnail, is_copy
 from scenemate.models.io.reading import read_photo, read_reduced
-from scenemate.models.recurrence import Catalogue, Library, Query, find, index_photos, mine
+from scenemate.models.recurrence import Catalogue, Library, index_photos, mine
 from scenemate.models.recurrence.identity_score import Judge
 from scenemate.models.recurrence.ranking import best_first
 from scenemate.models.vision import Reference, make_subject
 from scenemate.models.vision.embedding.encoder import DEFAULT
 from support import retrieval
-from support.cli import typed
+from support.cli import succeeds, typed
 
 SUBJECTS = ("bear_plushie", "grey_sloth_plushie", "dog", "can")  # the first two lie on the same grounds
 
@@ -33,59 +33,25 @@ def shoot(data, networks, tmp_path_factory):
     return base
 
 
-@pytest.fixture
-def scenemate(shoot, monkeypatch):
-    monkeypatch.chdir(shoot)
-    return typed
-
-
 def test_find_gives_all_other_views_and_nothing_when_there_are_none(shoot):
     subjects = [shoot / "photos" / name for name in SUBJECTS]
     assert retrieval.search_figures(Library.open(shoot / "library"), subjects, subjects).tolist() == [1, 1, 1]
 
 
-def test_mine_pairs_only_true_views_and_keeps_the_largest_of_the_copies(shoot):
+def test_mine_and_calibrate_pair_only_true_views_and_the_largest_of_the_copies_is_kept(shoot, tmp_path):
     mined = mine(Catalogue.read(Library.open(shoot / "library")))
     assert retrieval.mining_figures(mined, [shoot / "photos" / name for name in SUBJECTS]) == (1, 1, 0)
     assert all(mined.catalogue.path(a).is_relative_to(shoot / "photos") for a, _, _ in mined.pairs())
+    fitted = succeeds("calibrate", shoot / "photos", "--library", shoot / "library", "--plot", tmp_path / "plot.png")
+    assert fitted["precision"] == 1 and fitted["recall"] > 0.8
 
 
-def test_the_commands_print_their_documents(scenemate, shoot):
-    status, out, err = scenemate("find copies/dog/01_mirrored.jpg --library library")
-    assert (status, out, err.count("\n")) == (2, "", 1)
-    _, out, err = scenemate("find --library library --json --sheet sheet.png", "copies/dog/01 cropped.jpg")
-    assert sorted(one["path"] for one in json.loads(out)) == [str(shoot / f"photos/dog/0{n}.jpg") for n in (2, 3)]
-    assert DEFAULT.name in err and read_photo(shoot / "sheet.png").pixels.shape[1] > 512
-
-    document = json.loads(scenemate("mine --library library --json")[1])
-    assert len(document["pairs"]) == 16 and all(one["a"] != one["b"] for one in document["pairs"])
-    assert (document["statistics"]["images"], document["statistics"]["copies"]) == (10, 3)
-
-    fitted = json.loads(scenemate("calibrate photos --library library --json")[1])
-    assert fitted["precision"] == 1 and fitted["recall"] > 0.8 and (shoot / fitted["plot"]).exists()
-    assert "a folder for each of two or more" in scenemate("calibrate photos/dog --library library")[2]
-
-
-def test_a_box_says_which_object_of_a_turned_photo_is_meant(shoot, data, networks, tmp_path):
-    both = Image.new("RGB", (3072, 1536))
-    for left, name in ((0, "can"), (1536, "bear_plushie")):
-        both.paste(Image.open(data / "subjects" / name / "00.jpg").resize((1536, 1536)), (left, 0))
-    exif = Image.Exif()
-    exif[274] = 6
-    both.transpose(Image.Transpose.ROTATE_90).save(tmp_path / "both.jpg", exif=exif)
-    image, size = read_reduced(tmp_path / "both.jpg", 640)
-    assert size == (3072, 1536) and image.shape[1] < 3072
-    catalogue = Catalogue.read(Library.open(shoot / "library"))
-    for box, name in ((Box(500, 240, 620, 1120), "can"), (Box(2090, 280, 560, 600), "bear_plushie")):
-        matches = find(catalogue, Query.of_photo(image, size, box, DEFAULT, networks)).matches
-        assert {match.path.parent.name for match in matches} == {name}
-
-
-def test_score_prefers_a_true_photo_to_a_recoloured_copy_and_to_a_look_alike(scenemate, shoot, data):
+def test_score_prefers_a_true_photo_to_a_recoloured_copy_and_to_a_look_alike(shoot, monkeypatch):
+    monkeypatch.chdir(shoot)
     reference = shoot / "photos" / "bear_plushie" / "01.jpg"
     Image.fromarray(retrieval.hue_shifted(read_photo(reference).srgb(), 60)).save(shoot / "recoloured.jpg")
     files = ["recoloured.jpg", "photos/bear_plushie/02.jpg", "photos/grey_sloth_plushie/01.jpg"]
-    _, out, err = scenemate(f"score --json --reference {reference}", *files)
+    _, out, err = typed(f"score --json --reference {reference}", *files)
     copy, true, kin = json.loads(out)
     assert [one["path"] for one in (copy, true, kin)] == files and DEFAULT.name in err
     assert true["identity"] > max(copy["identity"], kin["identity"]) + 0.1

@@ -1,6 +1,8 @@
 """The test photos: COCO's scenes with their outlines, and small made-up subjects."""
 
 import json
+import os
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -10,6 +12,15 @@ from scenemate.models.arrays import to_float
 from scenemate.models.imaging.box import Box
 from scenemate.models.io.reading import read_photo
 from scenemate.models.vision import Reference, make_subject
+
+DATA = Path(name).resolve() if (name := os.environ.get("SCENEMATE_TEST_DATA")) else None
+
+
+def published(pattern):
+    """Others' files in the folder of test photos, which a test of a format reads beside those that it writes."""
+    files = sorted(DATA.glob(pattern)) if DATA else []
+    assert files or not DATA, f"{DATA} has no {pattern}"
+    return files
 
 
 def load(path):

@@ -15,7 +15,7 @@ from .graphs import read_workflow
 from .objectmate import install
 from .photos import save_ball
 from .proof import WEIGHTS
-from .samples import astronaut, launch_pad, save_cups, saved
+from .samples import astronaut, launch_pad, save_shots, saved
 from .setups import SIDE, VIEWS
 
 SMALL = {"resolution": SIDE, "width": SIDE, "height": SIDE, "view_megapixels": VIEWS, "steps": 1}
@@ -28,7 +28,7 @@ def document(path):
 
 
 def workflow_runner(host):
-    save_cups(host.input / "cups")
+    save_shots(host.input / "cups", count=2)
     saved(host.input / "her.jpg", astronaut())
     saved(host.input / "example.png", launch_pad())  # Load Image decodes a JPEG a little differently from Pillow
     save_ball(host.input / "ball.png")

@@ -21,6 +21,7 @@ from scenemate.models.training.settings import Settings, read_settings
 from scenemate.models.training.trainable import model_to_train
 from support.cli import refusal, succeeds
 from support.parity import BOLD
+from support.samples import admiral, astronaut, launch_pad, saved
 from support.sittings import BASE
 from support.training import train_line, trained
 
@@ -160,10 +161,11 @@ def test_a_list_from_a_spreadsheet_gives_what_parquet_does(tmp_path):
         assert words in refusal("dataset", "--list", tmp_path / "list.csv", "--output", tmp_path / "bad")
 
 
-def test_img2datasets_three_formats_become_examples_with_statistics(data, networks, tmp_path):
-    photos, portraits = tmp_path / "photos", sorted((data / "portraits").glob("*.jpg"))
+def test_img2datasets_three_formats_become_examples_with_statistics(networks, tmp_path):
+    photos, samples = tmp_path / "photos", [admiral(), astronaut(), admiral()[:, ::-1], astronaut()[:, ::-1]]
+    portraits = [saved(tmp_path / f"{number}.jpg", one) for number, one in enumerate(samples)]
     (photos / "00000").mkdir(parents=True)
-    for number, file in enumerate([*portraits[:2], data / "scenes" / "000000403385.jpg"]):
+    for number, file in enumerate([*portraits[:2], saved(tmp_path / "nobody.jpg", launch_pad())]):
         shutil.copy(file, photos / "00000" / f"00000000{number}.jpg")
         (photos / "00000" / f"00000000{number}.txt").write_text("loose")
     with tarfile.open(photos / "00001.tar", "w") as archive:
@@ -182,7 +184,7 @@ def test_img2datasets_three_formats_become_examples_with_statistics(data, networ
     ][0]
     for one in examples:
         (face,) = one.references
-        assert face[0, 0, 3] == 0 and 150 < face.shape[1] < one.box.width and one.box.bottom > 780
+        assert face[0, 0, 3] == 0 and 90 < face.shape[1] < one.box.width and one.box.bottom > 0.97 * len(one.target)
     assert json.loads((tmp_path / "data" / "statistics.json").read_text())["faces_per_photo"] == {"0": 1, "1": 4}
     assert (tmp_path / "data" / "statistics.png").exists()
     assert trained(tmp_path / "data", tmp_path / "run", **ADDME, steps=1).exists()

@@ -16,6 +16,7 @@ from scenemate.models.generation.recipes import plan_insertion
 from scenemate.models.imaging import crop_window, stitch
 from scenemate.models.imaging.box import Box
 from scenemate.models.imaging.masks import box_mask
+from scenemate.models.io.photo import Photo
 from scenemate.models.io.reading import read_photo
 from scenemate.models.networks import Networks
 from scenemate.models.networks.face_models import FaceEncoder
@@ -27,15 +28,11 @@ from scenemate.models.vision.people.face import Face, aligned
 from scenemate.models.vision.people.face_finding import find_faces
 from scenemate.models.vision.people.person import pair_up
 from support.cli import refusal, succeeds
+from support.samples import admiral, astronaut, cat, group, launch_pad, saved
 from support.setups import window
 from support.sittings import ADAPTER, sitting
 
 pytestmark = pytest.mark.addme
-
-
-@pytest.fixture(scope="module")
-def portraits(data):
-    return [read_photo(file).srgb() for file in sorted((data / "portraits").glob("*.jpg"))]
 
 
 def person(image, networks, box=None, **options):
@@ -45,27 +42,28 @@ def person(image, networks, box=None, **options):
     )
 
 
-def test_of_several_faces_the_largest_is_used_and_another_can_be_picked(portraits, networks):
-    group = np.hstack([portraits[1], portraits[0], portraits[1][:, ::-1]])
-    largest = person(group, networks)
-    picked = person(group, networks, number=3), person(group, networks, Box(100, 200, 400, 500))
-    assert [one.views[0].face.box.x // 600 for one in (largest, *picked)] == [1, 2, 0]
+def test_of_several_faces_the_largest_is_used_and_another_can_be_picked(networks):
+    people = cv2.resize(group(), None, fx=2, fy=2)
+    largest = person(people, networks)
+    picked = person(people, networks, number=3), person(people, networks, Box(80, 20, 360, 400))
+    assert [one.views[0].face.box.x // 512 for one in (largest, *picked)] == [1, 2, 0]
     assert "3 faces" in largest.notes[0] and "number 2 from the left" in largest.notes[0]
     assert not any(one.notes for one in picked)
     with pytest.raises(ValueError, match="no face 4"):
-        person(group, networks, number=4)
+        person(people, networks, number=4)
 
 
-def test_a_tiny_face_gets_a_warning_and_a_huge_one_is_found(portraits, networks):
-    assert "px wide" in person(cv2.resize(portraits[1], (120, 160), interpolation=cv2.INTER_AREA), networks).notes[0]
-    (face,) = networks.faces(cv2.resize(portraits[0][100:720, 60:520], (3000, 4000)))
+def test_a_tiny_face_gets_a_warning_and_a_huge_one_is_found_once(networks):
+    assert "px wide" in person(cv2.resize(astronaut(), (160, 160), interpolation=cv2.INTER_AREA), networks).notes[0]
+    (face,) = find_faces(cv2.resize(admiral()[60:420, 130:400], (3000, 4000)), networks)
     assert face.box.width > 1500
 
 
-@pytest.mark.parametrize("photo", ["subjects/dog5/00.jpg", "scenes/000000403385.jpg"])
-def test_no_face_in_the_reference_is_an_error_that_says_so(data, networks, photo, tmp_path):
-    line = ["insert", data / photo, "--box", "9,9,99,99", "--output", tmp_path / "out.png"]
-    assert "No face was found" in refusal(*line, "--reference", data / photo, "--person")
+@pytest.mark.parametrize("sample", [cat, launch_pad])
+def test_no_face_in_the_reference_is_an_error_that_says_so(networks, sample, tmp_path):
+    photo = saved(tmp_path / "photo.jpg", sample())
+    line = ["insert", photo, "--box", "9,9,99,99", "--output", tmp_path / "out.png"]
+    assert "No face was found" in refusal(*line, "--reference", photo, "--person")
 
 
 def test_each_face_goes_with_the_body_that_it_tops():
@@ -74,9 +72,7 @@ def test_each_face_goes_with_the_body_that_it_tops():
     assert pair_up(faces[::-1], [adult, child]) == {faces[0]: adult, faces[1]: child}
 
 
-@pytest.mark.parametrize("scene", ["000000204805", "000000252219", "000000412151", "000000565778"])
-def test_bystanders_faces_come_back_bit_identical_whatever_the_model_makes(data, networks, scene):
-    photo = read_photo(data / "scenes" / f"{scene}.jpg")
+def assert_faces_come_back(photo, networks):
     faces = [face.box for face in find_faces(photo.srgb(), networks) if face.confidence > 0.8]
     beside = max(faces, key=lambda box: box.x)
     place = Box(beside.x + beside.width // 2, beside.y - 20, 200, 150)
@@ -87,12 +83,17 @@ def test_bystanders_faces_come_back_bit_identical_whatever_the_model_makes(data,
     assert not any(after[box.slices].any() for box in faces)
 
 
-def test_a_placement_on_a_face_leaves_that_one_open_and_the_artists_own_mask_stays(data, networks):
-    scene, face, own = (
-        read_photo(data / "scenes" / "000000252219.jpg").tensor(),
-        Box(345, 188, 21, 21),
-        Box(330, 170, 10, 10),
-    )
+def test_bystanders_faces_come_back_bit_identical_whatever_the_model_makes(networks):
+    assert_faces_come_back(Photo(group()[:, ::-1].copy()), networks)
+
+
+def test_faces_in_crowded_scenes_come_back_bit_identical(data, networks):
+    for scene in ("000000204805", "000000252219", "000000412151", "000000565778"):
+        assert_faces_come_back(read_photo(data / "scenes" / f"{scene}.jpg"), networks)
+
+
+def test_a_placement_on_a_face_leaves_that_one_open_and_the_artists_own_mask_stays(networks):
+    scene, face, own = Photo(launch_pad((640, 428))).tensor(), Box(345, 188, 21, 21), Box(330, 170, 10, 10)
     plain = crop_window(scene, *(box_mask((640, 428), [[box]]) for box in (face.grown(8), own)), resolution=128)
     protect = plain.crops[0].protect.copy()
     guarded, notes = with_bystanders(plain, networks, given=[[face, Box(375, 180, 10, 10)]])
@@ -115,8 +116,9 @@ def test_a_person_gets_a_face_view_and_a_prompt_that_keeps_the_face(preset, pict
         assert not torch.equal(plan.canvas.image, plain.canvas.image)
 
 
-def test_without_sface_the_aligned_face_is_scored_with_the_encoder(portraits, data):
-    networks = Networks()
+def test_without_sface_the_aligned_face_is_scored_with_the_encoder(data, networks):
+    portraits = [read_photo(file).srgb() for file in sorted((data / "portraits").glob("*.jpg"))]
+    networks = Networks(networks.folders)
     networks.face_encoder = None
     judge = judge_of(person(portraits[1], networks), DEFAULT, networks)
     others = [read_photo(data / "scenes" / f"{name}.jpg").srgb() for name in ("000000412151", "000000403385")]
@@ -124,8 +126,9 @@ def test_without_sface_the_aligned_face_is_scored_with_the_encoder(portraits, da
     assert same.score > other.score + 0.2 and nobody.score == 0 and "aligned face" in same.encoder
 
 
-def test_alignment_and_vectors_are_those_of_opencvs_own_recognizer(portraits, networks, tmp_path):
+def test_alignment_and_vectors_are_those_of_opencvs_own_recognizer(networks, tmp_path):
     """On a network of SFace's input and output, with random weights."""
+    portrait = astronaut()
     weights = np.random.default_rng(0).standard_normal((128, 3, 7, 7)).astype(np.float32)
     layers = [
         onnx.helper.make_node("AveragePool", ["data"], ["small"], kernel_shape=[16, 16], strides=[16, 16]),
@@ -142,20 +145,18 @@ def test_alignment_and_vectors_are_those_of_opencvs_own_recognizer(portraits, ne
         ),
         tmp_path / "sface.onnx",
     )
-    (face,), theirs = find_faces(portraits[2], networks), cv2.FaceRecognizerSF.create(str(tmp_path / "sface.onnx"), "")
+    (face,), theirs = find_faces(portrait, networks), cv2.FaceRecognizerSF.create(str(tmp_path / "sface.onnx"), "")
     row = np.float32([face.box.x, face.box.y, *face.box.size, *face.landmarks.ravel(), 1])
-    crop, ours = theirs.alignCrop(np.ascontiguousarray(portraits[2][..., ::-1]), row), aligned(portraits[2], face)
+    crop, ours = theirs.alignCrop(np.ascontiguousarray(portrait[..., ::-1]), row), aligned(portrait, face)
     assert np.abs(crop[..., ::-1].astype(int) - ours).mean() < 2
     vector = theirs.feature(crop).ravel()
     assert FaceEncoder(tmp_path / "sface.onnx")([ours])[0] @ vector / np.linalg.norm(vector) > 0.9995
     with_sface = Networks([tmp_path, *networks.folders])
-    assert (
-        judge_of(person(portraits[2], networks), DEFAULT, with_sface).score(portraits[2], (600, 800)).encoder == "SFace"
-    )
+    assert judge_of(person(portrait, networks), DEFAULT, with_sface).score(portrait, (512, 512)).encoder == "SFace"
 
 
 @pytest.mark.proof
-def test_insert_samples_with_an_adapter(data, tmp_path):
+def test_insert_samples_with_an_adapter(networks, tmp_path):
     one, files = sitting(0), [tmp_path / name for name in ("scene.png", "face.png", "out.png")]
     for file, image in zip(files, (one.truth.background, one.reference), strict=False):
         Image.fromarray(np.rint(image * 255).astype(np.uint8)).save(file)

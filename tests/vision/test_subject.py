@@ -8,7 +8,8 @@ from scenemate.models.networks.weights import ENCODER, find_weights
 from scenemate.models.vision import Reference, make_subject, read_references
 from scenemate.models.vision.cutout.matting import own_colours, soften
 from scenemate.models.vision.reference_photos import with_boxes
-from support.photos import backdrop, ball, balls, coco_objects, iou, load
+from support.photos import backdrop, ball, balls, coco_objects, iou
+from support.samples import shot
 
 
 def overlap(found, expected):
@@ -90,12 +91,12 @@ def test_what_the_photos_share_is_taken(data, networks, name, numbers, box):
     assert overlap(make_subject(references, networks=networks).views[0].box, box) > 0.7
 
 
-def test_a_box_on_one_photo_corrects_the_pick_in_the_others(data, networks):
-    duck, can = (load(data / "subjects" / name / "00.jpg")[::2, ::2] for name in ("duck_toy", "can"))
-    photos = [Reference.of("first", np.hstack([duck, can])), Reference.of("second", np.hstack([can, duck]))]
-    for box, left_in_second in ((Box(60, 110, 350, 330), False), (Box(650, 70, 230, 390), True)):
+def test_a_box_on_one_photo_corrects_the_pick_in_the_others(networks):
+    pairs = [shot("cup", 0), shot("cat", 0)], [shot("cat", 1), shot("cup", 1)]
+    photos = [Reference("photo", np.hstack(pair)) for pair in pairs]
+    for box, left_in_second in ((Box(125, 48, 180, 205), False), (Box(495, 45, 245, 210), True)):
         second = make_subject(with_boxes(photos, [(1, box)]), networks=networks).views[1].box
-        assert (second.right < 512) if left_in_second else (second.x > 512)
+        assert (second.right < 400) if left_in_second else (second.x > 400)
 
 
 def test_outlines_from_boxes_agree_with_cocos(data, networks):
