@@ -91,7 +91,8 @@ class Shot:
 
     @property
     def eye(self):
-        return np.array([0, self.aim + self.distance * sin(radians(self.pitch)), self.distance * cos(radians(self.pitch))])  # fmt: skip
+        down = radians(self.pitch)
+        return np.array([0, self.aim + self.distance * sin(down), self.distance * cos(down)])
 
     def pixel(self, point):
         """Where a point of the world is in the picture."""

@@ -14,6 +14,7 @@ from .load_encoder import Embed, LoadEncoder
 from .load_objectmate import LoadObjectMate
 from .load_scenes import LoadScenes
 from .photo_library import FindRecurrences, PhotoLibrary
+from .place_subject import PlaceSubject
 from .placement_masks import BoxMask, ShapeMask
 from .subject_nodes import LoadReferences, PreviewSubject, SubjectFromImages
 from .window_nodes import CropToWindow, CropWindow, Paste, Stitch
@@ -26,6 +27,7 @@ NODES = [
     SubjectFromImages,
     PreviewSubject,
     LoadScenes,
+    PlaceSubject,
     BoxMask,
     ShapeMask,
     CropWindow,

@@ -39,6 +39,7 @@ class Insert(io.ComfyNode):
                 *sockets.family_inputs(),
                 sockets.encoder_input(),
                 *bystander_inputs(),
+                sockets.placement_input(),
             ],
             outputs=sockets.composite_outputs(),
             hidden=sockets.IN_GRAPH,

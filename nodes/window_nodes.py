@@ -5,7 +5,6 @@ from typing import Any, get_args
 import torch
 from comfy_api.latest import io
 
-from ..models.generation.recipes.paste import pasted_views
 from ..models.imaging import Composite, Window, crop_window, stitch
 from ..models.imaging.tensors import image_batch, is_placeholder, mask_batch
 from ..models.imaging.window import RESOLUTION, WindowTask
@@ -42,6 +41,7 @@ class CropWindow(io.ComfyNode):
                     optional=True,
                     tooltip="For a removal, the window and the reach are larger, so that they hold a long shadow.",
                 ),
+                sockets.placement_input(),
             ],
             outputs=[
                 sockets.WindowType.Output("window", tooltip="For Insertion Conditioning, Stitch and Paste."),
@@ -52,7 +52,7 @@ class CropWindow(io.ComfyNode):
         )
 
     @classmethod
-    def execute(cls, scene: torch.Tensor, mask: torch.Tensor, **options: Any) -> io.NodeOutput:
+    def execute(cls, scene: torch.Tensor, mask: torch.Tensor | None = None, **options: Any) -> io.NodeOutput:
         window = crop_window(scene, mask, **options)
         frames = "; ".join(
             dict.fromkeys(
@@ -120,14 +120,12 @@ class Paste(io.ComfyNode):
         return sockets.schema(
             "Paste",
             "window",
-            "Stands the cut-out in the placement, in the scene's light and with a contact shadow. Needs no model.",
+            "Stands the cut-out in the placement, in the scene's light and with its shadow. Needs no model.",
             inputs=[
                 sockets.window_input(),
                 sockets.subject_input(),
                 sockets.amount("match_light", 1, 0, 1, "How far the subject takes on the scene's light.", False),
-                sockets.amount(
-                    "shadow", 1, 0, 2, "The strength of the contact shadow. 0 for what hangs or flies.", False
-                ),
+                sockets.amount("shadow", 1, 0, 2, "The strength of the shadow. 0 for what hangs or flies.", False),
                 sockets.view_input(),
                 *bystander_inputs(),
             ],
@@ -138,8 +136,8 @@ class Paste(io.ComfyNode):
     def execute(
         cls, window: Window, subject: Subject, stand: str = IN_FRONT, faces: Any = None, **options: Any
     ) -> io.NodeOutput:
-        report = f"Pasted view {', '.join(pasted_views(window, subject, options.get('view', 0)))}"
-        return _output(pasted(window, subject, company_of(stand, faces), networks(), **options), report)
+        composite = pasted(window, subject, company_of(stand, faces), networks(), **options)
+        return _output(composite, f"Pasted view {', '.join(composite.views)}")
 
 
 def _output(composite: Composite, report: str) -> io.NodeOutput:

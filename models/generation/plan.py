@@ -60,4 +60,5 @@ class Plan:
     window: Window | None = None  # for Stitch, where the recipe adds to it
     scene: Scene | None = None
     views: tuple[str, ...] = ()  # which of the subject's the model sees
+    drafted: bool = False  # the model is shown a paste to finish
     notes: tuple[str, ...] = ()  # what the artist should know

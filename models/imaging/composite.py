@@ -42,6 +42,7 @@ class Composite:
     matte: torch.Tensor  # B×H×W: the subject; in a removal, all that was drawn anew
     shadow: torch.Tensor  # B×H×W, the share of its light that the visible scene lost
     notes: tuple[str, ...] = ()  # what the artist should know about this result
+    views: tuple[str, ...] = ()  # the numbers of the subject's views that were used
 
 
 def relight(scene: np.ndarray, gain: np.ndarray) -> np.ndarray:

@@ -29,13 +29,20 @@ def read_mask(path: Path) -> torch.Tensor:
 
 
 def box_mask(size: Size, boxes: Sequence[Sequence[Box]]) -> torch.Tensor:
-    """B×H×W, from the boxes of each image."""
+    """B×H×W, from the boxes of each image. They go along with it, since pixels cannot say what the frame cut off."""
     masks = np.zeros((len(boxes), size[1], size[0]), np.float32)
     for mask, its_boxes in zip(masks, boxes, strict=True):
         for box in sorted(its_boxes, key=lambda box: -box.area):
             mask[box.grown(1).clipped(size).slices] = 0  # boxes that overlap stay separate regions
             mask[box.on_picture(size).slices] = 1
-    return torch.from_numpy(masks)
+    result = torch.from_numpy(masks)
+    vars(result)["boxes"] = boxes
+    return result
+
+
+def boxes_of(mask: torch.Tensor, index: int) -> Sequence[Box]:
+    """Those that a mask of the batch was made from, if it comes straight from `box_mask`."""
+    return vars(mask)["boxes"][index] if "boxes" in vars(mask) else ()
 
 
 def shape_mask(mask: torch.Tensor, seed: int, bulge: float = BULGE) -> torch.Tensor:

@@ -1,7 +1,8 @@
 """The separate places that one placement mask marks, and how far a subject's effects may reach from each."""
 
-from dataclasses import dataclass
-from math import sqrt
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from math import hypot, sqrt
 
 import numpy as np
 
@@ -9,6 +10,7 @@ from ..arrays import Size, size_of, to_float
 from ..errors import InputError
 from .box import Box
 from .pixels import components, cut, filled, stretch
+from .placement import MAX_OVERHANG, Placement
 from .tensors import check_aspect
 
 MAX_REGIONS = 32
@@ -22,12 +24,18 @@ MIN_REACH, MIN_MARGIN = 0.02, 12
 class Region:
     """Where one subject goes."""
 
-    box: Box  # in scene pixels
+    box: Box  # in scene pixels, and on the scene
     shape: np.ndarray  # boolean, the size of the box
+    placement: Placement = field(default_factory=Placement)  # how the subject stands there
+    effects: tuple[Box, ...] = ()  # the parts of the scene on which its aimed shadow and its reflection may lie
 
     def margin(self, reach: float) -> float:
         """How far the reach goes beyond the region, in scene pixels."""
         return max(max(reach, MIN_REACH) * sqrt(self.box.area), MIN_MARGIN)
+
+    def bounds(self, reach: float) -> Box:
+        """Of its reach, which may overhang the scene."""
+        return Box.union([self.box, *self.effects]).grown(self.margin(reach))
 
     def drawn(self, frame: Box, size: Size) -> np.ndarray:
         """The region's cover of each pixel, when the scene's `frame` is shown at `size`."""
@@ -55,6 +63,24 @@ def find_regions(mask: np.ndarray, scene: Size) -> list[Region]:
             shape = cover > cover.max() // 2
         regions.append(Region(placed, shape))
     return sorted(regions, key=lambda region: (region.box.x, region.box.y))
+
+
+def with_placement(regions: list[Region], placement: Placement, boxes: Sequence[Box], scene: Size) -> list[Region]:
+    """Each region with a placement of its own. One that the frame cut from one of `boxes` gets that box whole."""
+    placement.check(scene)
+    boxes = [box for box in (*boxes, placement.box) if box and max(box.size) <= MAX_OVERHANG * max(scene)]
+    whole = {box.clipped(scene): box for box in boxes}
+    places = [whole.get(region.box, region.box) for region in regions]
+    if not placement.box:  # then the shadow was aimed for the nearest
+        x, y = placement.shadow_to or (0, 0)
+        nearest = min(places, key=lambda box: hypot(box.x + box.width / 2 - x, box.bottom - y))
+        placement = replace(placement, box=nearest)
+
+    def placed(region: Region, own: Placement) -> Region:
+        effects = (box.clipped(scene) for box in own.effects)
+        return replace(region, placement=own, effects=tuple(box for box in effects if box.area))
+
+    return [placed(region, placement.moved_to(box)) for region, box in zip(regions, places, strict=True)]
 
 
 def _shapes(marked: np.ndarray) -> list[tuple[Box, np.ndarray]]:

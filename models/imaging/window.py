@@ -12,8 +12,10 @@ from ..arrays import Size, resize, size_of, size_with_area
 from ..errors import InputError
 from .box import Box
 from .layer import Layer
+from .masks import box_mask, boxes_of
 from .pixels import cut, grow, locate, ramp, reframe, stretch, to_plane
-from .regions import Region, find_regions
+from .placement import Placement
+from .regions import Region, find_regions, with_placement
 from .tensors import batch_length, check_aspect, image_batch, is_placeholder, mask_batch
 
 RESOLUTION = 1024  # the side of a square with the window's area
@@ -23,6 +25,7 @@ CONTEXT = 0.12  # scene beyond the reach, in reach sizes: the model reads the li
 MIN_FRAME = 256  # scene pixels: a model shown less of the scene sees only blur
 # What is taken away may have a long shadow, or a reflection as high as itself, and none of that may stay behind.
 REMOVAL_REACH = 3  # times an insertion's, and counted in heights for what is tall
+EFFECT_DEPTH = 0.6  # of an aimed shadow and a reflection: well clear of the fade, and no part of the box
 STEP = 16  # FLUX.2's latent cell, and a multiple of the other families'
 
 WindowTask = Literal["insertion", "removal"]
@@ -57,10 +60,12 @@ class Crop:
         plane, depths = to_plane(frame, size), []
         x, y = (plane[axis, 2] + plane[axis, axis] * np.arange(size[axis], dtype=np.float32) for axis in (0, 1))
         for region in self.regions:
-            left, top, right, bottom = region.box.edges
-            across, down = np.maximum(left - x, x - right).clip(0), np.maximum(top - y, y - bottom).clip(0)
-            distance = np.sqrt(across.astype(np.float32) ** 2 + down.astype(np.float32)[:, None] ** 2)
-            depths.append(1 - distance / np.float32(region.margin(self.reach)))
+            for box in (region.box, *region.effects):
+                left, top, right, bottom = box.edges
+                across, down = np.maximum(left - x, x - right).clip(0), np.maximum(top - y, y - bottom).clip(0)
+                distance = np.sqrt(across.astype(np.float32) ** 2 + down.astype(np.float32)[:, None] ** 2)
+                depth = 1 - distance / np.float32(region.margin(self.reach))
+                depths.append(depth if box is region.box else np.minimum(depth, EFFECT_DEPTH))
         return reduce(np.maximum, depths)
 
     def exposed(self, box: Box, scene: Size) -> np.ndarray:
@@ -134,27 +139,39 @@ class Window:
 
 def crop_window(
     scene: torch.Tensor,
-    mask: torch.Tensor,
+    mask: torch.Tensor | None = None,
     protect: torch.Tensor | None = None,
     *,
+    placement: Placement | None = None,
     reach: float = REACH,
     resolution: int = RESOLUTION,
     square: bool = False,
     task: WindowTask = "insertion",
 ) -> Window:
-    """The window around the placement that `mask` marks on `scene`. A single scene or mask serves a whole batch."""
+    """The window around the placement on `scene`. A single scene or mask serves a whole batch.
+
+    Given both, the mask says where subjects go, and `placement` how each stands.
+    """
     if not 4 * STEP <= resolution <= MAX_RESOLUTION:
         raise InputError(f"The resolution is {resolution}. It must be from {4 * STEP} to {MAX_RESOLUTION}.")
     if not 0 <= reach <= 10:
         raise InputError(f"The reach is {reach}. It must be from 0 to 10, in sizes of the placement.")
     if task not in get_args(WindowTask):
         raise InputError(f"The task is '{task}'. It must be {' or '.join(get_args(WindowTask))}.")
-    scenes, masks = image_batch(scene, "scene"), mask_batch(mask, "placement mask")
+    scenes, placement = image_batch(scene, "scene"), placement or Placement()
     scene_size = size_of(scenes[0])
+    if mask is None:
+        if not placement.box:
+            raise InputError("Nothing says where the subject goes. Give a mask, or a placement with a box.")
+        mask = box_mask(scene_size, [[placement.box]])
+    masks = mask_batch(mask, "placement mask")
     protects = _protects(protect, scene_size)
     count = batch_length(scenes=len(scenes), placement_masks=len(masks), protect_masks=len(protects))
 
-    placements = [find_regions(one, scene_size) for one in masks]
+    placements = [
+        with_placement(find_regions(one, scene_size), placement, boxes_of(mask, index), scene_size)
+        for index, one in enumerate(masks)
+    ]
     if task == "removal":
         tallest = max(region.box.height / region.box.width for regions in placements for region in regions)
         reach *= REMOVAL_REACH * sqrt(max(tallest, 1))
@@ -190,7 +207,7 @@ def check_exposed(crop: Crop, scene: Size) -> None:
 
 
 def _reach_bounds(regions: tuple[Region, ...], reach: float) -> Box:
-    return Box.union(region.box.grown(region.margin(reach)) for region in regions)
+    return Box.union(region.bounds(reach) for region in regions)
 
 
 def _neighbours(regions: list[Region], reach: float) -> list[tuple[Region, ...]]:

@@ -7,7 +7,7 @@ import torch
 
 from ..generation.plan import Plan, Request
 from ..generation.recipes import plan_generation, plan_removal
-from ..imaging import Composite, Window, crop_window, stitch
+from ..imaging import Composite, Placement, Window, crop_window, stitch
 from ..networks import Networks
 from ..vision import Subject
 from .steps import Company, pasted, planned, window_options
@@ -33,16 +33,14 @@ class Job:
     protect: torch.Tensor | None = None
     company: Company = field(default_factory=Company)
     request: Request = field(default_factory=Request)
-    # For a paste:
-    match_light: float = 1
-    shadow: float = 1
+    placement: Placement = field(default_factory=Placement)
     # For a model:
     resolution: int = 0
     sampling: Sampling = field(default_factory=Sampling)
 
     def window(self, diffusion: "DiffusionModel | None") -> Window:
         options = window_options(diffusion.preset if diffusion else None, self.resolution)
-        return crop_window(self.scene, self.mask, self.protect, **options)
+        return crop_window(self.scene, self.mask, self.protect, placement=self.placement, **options)
 
 
 def inserted(
@@ -50,8 +48,7 @@ def inserted(
 ) -> tuple[Composite, Window]:
     window = job.window(diffusion)
     if diffusion is None:
-        options = {"view": job.request.view, "match_light": job.match_light, "shadow": job.shadow}
-        return pasted(window, subject, job.company, networks, **options), window
+        return pasted(window, subject, job.company, networks, view=job.request.view), window
     plan = planned(diffusion.preset, window, subject, job.company, job.request, networks)
     return _stitched(plan, window, diffusion, job.sampling), window
 
@@ -71,7 +68,7 @@ def generated(
 
 def _stitched(plan: Plan, window: Window, diffusion: "DiffusionModel", sampling: Sampling) -> Composite:
     result = stitch(plan.window or window, _sampled(plan, diffusion, sampling))
-    return replace(result, notes=plan.notes + result.notes)
+    return replace(result, notes=plan.notes + result.notes, views=plan.views)
 
 
 def _sampled(plan: Plan, diffusion: "DiffusionModel", sampling: Sampling) -> torch.Tensor:

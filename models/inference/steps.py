@@ -8,12 +8,17 @@ from ..generation.plan import Plan, Request
 from ..generation.presets import Preset
 from ..generation.recipes import plan_insertion
 from ..generation.recipes.paste import paste
-from ..imaging import Composite, Window
+from ..imaging import Composite, Placement, Window
 from ..imaging.box import Box
 from ..imaging.tensors import batch_length
 from ..networks import Networks
 from ..vision import Subject
 from ..vision.people.bystanders import with_bystanders
+
+UNDRAFTED_NOTE = (
+    "This model draws the subject anew, so the placement's turn, mirror, shadow, reflection and light have no effect. "
+    "They work in a paste, and with an edit model when pose is keep."
+)
 
 Stand = Literal["front", "behind", "over"]
 
@@ -45,7 +50,10 @@ def planned(
     window, notes = _guarded(window, subject, company, networks)
     if request.pose == "auto" and preset.pose:
         request = replace(request, pose=preset.pose)
-    plan = plan_insertion(preset, subject, window, request)
+    placement = window.crops[0].regions[0].placement
+    plan = plan_insertion(preset, subject, window, replace(request, view=request.view or placement.view))
+    if not plan.drafted and placement != Placement(placement.box, placement.view):
+        notes += (UNDRAFTED_NOTE,)
     return replace(plan, window=plan.window or window, notes=notes + plan.notes)
 
 

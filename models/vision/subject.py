@@ -3,18 +3,18 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from math import ceil, log, sqrt
+from math import ceil, sqrt
 
 import numpy as np
 
-from ..arrays import Size, capped, size_of
+from ..arrays import Size, size_of
 from ..errors import InputError
 from ..imaging.box import Box
 from ..imaging.contact_sheet import contact_sheet
 from ..imaging.copies import Thumbnail
 from ..imaging.pixels import spread, stretch
-from ..opencv import cv2
 from .people.face import Face
+from .view_choice import Stance
 
 HAIR = 0.35  # around a face, in its widths
 
@@ -36,14 +36,13 @@ class View:
         return np.dstack([stretch(self.image, (12, 12)) * spread(cover), cover]).ravel()
 
     @cached_property
+    def stance(self) -> Stance:
+        return Stance.of(self.matte)
+
+    @property
     def flaws(self) -> float:
-        """How cut off or ragged the view is. Grass or fingers in front lengthen an outline far beyond its hull."""
-        shape = (stretch(self.matte, capped(size_of(self.matte), 256)) > 0.5).view(np.uint8)
-        contours = cv2.findContours(shape, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)[-2]
-        if not contours:
-            return 1.0
-        hull = cv2.arcLength(cv2.convexHull(np.concatenate(contours)), True)
-        return 6 * self.truncation + sum(cv2.arcLength(contour, True) for contour in contours) / max(hull, 1) - 1
+        """How cut off or ragged the view is."""
+        return self.stance.flaws(self.truncation)
 
     def head(self) -> "View":
         """A person's face and hair, close up."""
@@ -52,12 +51,9 @@ class View:
         image, matte = (np.ascontiguousarray(one[box.slices]) for one in (self.image, self.matte))
         return replace(self, image=image, matte=matte, face=self.face.moved(-box.x, -box.y))
 
-    def merit(self, size: Size) -> float:
-        """How well the view would fill a box of `size`: whole, of that shape, and without being enlarged."""
-        width, height = size_of(self.matte)
-        shape = abs(log(width * size[1] / (height * size[0])))
-        enlargement = max(log(min(size[0] / width, size[1] / height)), 0)
-        return -self.flaws - shape / 2 - enlargement
+    def merit(self, size: Size, tilt: float | None = None) -> float:
+        """How well the view would stand in a box of `size`, on a floor that is seen at `tilt`."""
+        return -self.flaws - self.stance.misfit(size_of(self.matte), self.highlight, size, tilt)
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,13 +77,13 @@ class Subject:
             raise InputError("This needs a person's face. Set the subject's kind to person.")
         return max(views, key=lambda view: view.face.box.area if view.face else 0)
 
-    def view_for(self, size: Size, number: int = 0) -> View:
-        """View `number`, counted from 1, or for 0 the one that best fills a box of `size`."""
+    def view_for(self, size: Size, number: int = 0, tilt: float | None = None) -> View:
+        """View `number`, counted from 1, or for 0 the one that stands best in a box of `size`."""
         if not 0 <= number <= len(self.views):
             raise InputError(
                 f"There is no view {number}: the subject has {len(self.views)}. Use 0 to let one be chosen."
             )
-        return self.views[number - 1] if number else max(self.views, key=lambda view: view.merit(size))
+        return self.views[number - 1] if number else max(self.views, key=lambda view: view.merit(size, tilt))
 
     def recoloured(self, convert: Callable[[np.ndarray], np.ndarray]) -> "Subject":
         """The subject in another colour space."""

@@ -10,6 +10,7 @@ from ...models.imaging.composite import SOFTNESS
 from ...models.imaging.window import MAX_RESOLUTION, REACH, STEP
 
 SubjectType = io.Custom("SCENEMATE_SUBJECT")
+PlacementType = io.Custom("SCENEMATE_PLACEMENT")
 WindowType = io.Custom("SCENEMATE_WINDOW")
 EncoderType = io.Custom("SCENEMATE_ENCODER")
 LibraryType = io.Custom("SCENEMATE_LIBRARY")
@@ -45,9 +46,14 @@ def amount(name: str, default: float, low: float, high: float, tooltip: str, adv
 def scene_inputs() -> list[io.Input]:
     return [
         io.Image.Input("scene", tooltip="The photo to put the subject in."),
-        io.Mask.Input("mask", tooltip="The placement: where the subject goes. Each separate region gets a subject."),
+        io.Mask.Input("mask", optional=True, tooltip="Where the subject goes. Each separate region gets a subject."),
         io.Mask.Input("protect", optional=True, tooltip="What must not change, such as things in front. White stays."),
     ]
+
+
+def placement_input() -> io.Input:
+    tooltip = "From Place Subject: the box, turn, shadow and light. With a mask too, the mask says where."
+    return PlacementType.Input("placement", optional=True, tooltip=tooltip)
 
 
 def subject_input(optional: bool = False) -> io.Input:
@@ -165,8 +171,9 @@ def guidance_inputs(advanced: bool) -> list[io.Input]:
     ]
 
 
-def view_input() -> io.Input:
-    return whole("view", 0, 0, 99, "The view to paste, as Preview Subject numbers them. 0 takes the best fit.")
+def view_input(advanced: bool = True) -> io.Input:
+    tooltip = "The view to paste, as Preview Subject numbers them. 0 takes the one that suits the place."
+    return io.Int.Input("view", default=0, min=0, max=99, step=1, tooltip=tooltip, optional=True, advanced=advanced)
 
 
 def reach_input(advanced: bool = True) -> io.Input:

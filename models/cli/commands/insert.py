@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from ...errors import InputError
-from .. import subject_options
+from .. import placement_options, subject_options
 from ..extras import require
 from ..numbers import numbers
 from ..output import JsonOption, report
@@ -36,9 +36,18 @@ def insert(
     reference_box: Annotated[
         list[str] | None, typer.Option(metavar="N:X,Y,W,H", help="Where the subject is in photo N. Repeatable.")
     ] = None,
-    view: Annotated[int, typer.Option(min=0, help="The photo to paste, from 1. 0 takes the best fit.")] = 0,
+    view: Annotated[int, typer.Option(min=0, help="The photo to paste, from 1. 0 takes the one that suits.")] = 0,
     match_light: Annotated[float, typer.Option(min=0, max=1, help="How far it takes on the scene's light.")] = 1,
-    shadow: Annotated[float, typer.Option(min=0, max=2, help="The strength of the contact shadow.")] = 1,
+    shadow: Annotated[float, typer.Option(min=0, max=2, help="The strength of the shadow.")] = 1,
+    shadow_to: placement_options.ShadowTo = None,
+    shadow_softness: placement_options.ShadowSoftness = None,
+    reflection: placement_options.Reflection = 0,
+    rotate: placement_options.Rotate = 0,
+    mirror: placement_options.Mirror = False,
+    white: placement_options.White = None,
+    exposure: placement_options.Exposure = 0,
+    warmth: placement_options.Warmth = 0,
+    lock_colour: placement_options.LockColour = False,
     model: Annotated[str | None, typer.Option(help=f"{subject_options.MODEL_HELP} Without one, it pastes.")] = None,
     base: subject_options.BaseOption = None,
     prompt: Annotated[
@@ -70,6 +79,9 @@ def insert(
     if (box is None) == (mask is None):
         raise InputError("Say where the subject goes with either --box X,Y,W,H or --mask FILE.")
     place = box and numbers(box, 4, "--box", "X,Y,W,H")
+    aim, white_point = placement_options.point(shadow_to, "--shadow-to"), placement_options.point(white, "--white")
+    if shadow_softness is not None and not aim:
+        raise InputError("--shadow-softness is for an aimed shadow. Give --shadow-to X,Y too.")
     corrections = [numbers(text, 5, "--reference-box", "N:X,Y,W,H") for text in reference_box or ()]
     if model:
         require("train")
@@ -80,7 +92,7 @@ def insert(
 
     from ...arrays import size_of
     from ...generation.plan import Request
-    from ...imaging import crop_window
+    from ...imaging import Placement, crop_window
     from ...imaging.box import Box
     from ...imaging.masks import box_mask, read_mask
     from ...imaging.split_layers import split_layers
@@ -99,9 +111,23 @@ def insert(
         subject_options.check_not_an_input(file, (scene, mask, protect, *files))
     photo = read_photo(scene)
     check_destination(output, photo)
-    placement = read_mask(mask) if mask else box_mask(size_of(photo.pixels), [[Box(*place or (0, 0, 0, 0))]])
-    place_in_scene = photo.tensor(), placement, read_mask(protect) if protect else None
-    crop_window(*place_in_scene)  # a placement that cannot work is said before any network is loaded
+    placement = Placement(
+        turn=rotate,
+        mirror=mirror,
+        shadow=shadow,
+        shadow_to=aim,
+        shadow_softness=Placement.shadow_softness if shadow_softness is None else shadow_softness,
+        reflection=reflection,
+        match_light=match_light,
+        white=white_point,
+        exposure=exposure,
+        warmth=warmth,
+        lock_colour=lock_colour,
+    )
+    where = read_mask(mask) if mask else box_mask(size_of(photo.pixels), [[Box(*place or (0, 0, 0, 0))]])
+    place_in_scene = photo.tensor(), where, read_mask(protect) if protect else None
+    # A placement that cannot work is said before any network is loaded.
+    crop_window(*place_in_scene, placement=placement)
 
     references = with_boxes(read_references(files), [(number, Box(*edges)) for number, *edges in corrections])
     networks = Networks()
@@ -116,14 +142,15 @@ def insert(
         *place_in_scene,
         company=Company(stand.value),
         request=Request(prompt, pose=pose.value if pose else "auto", view=view, view_megapixels=view_megapixels),
-        match_light=match_light,
-        shadow=shadow,
+        placement=placement,
         resolution=resolution,
         sampling=Sampling(seed, steps, text_guidance, reference_guidance),
     )
     result, window = inserted(job, subject, diffusion, networks)
     notes: tuple[str, ...]
     recipe, notes = (diffusion.preset.recipe, ()) if diffusion else ("paste", (PASTED,))
+    used = [int(view) for view in result.views if view.isdigit()]
+    notes += tuple(f"Used view {number}, {files[number - 1].name}." for number in used)
     image = result.image[0].numpy()
     if restore:
         places = [region.box for crop in window.crops for region in crop.regions]
@@ -140,6 +167,6 @@ def insert(
     ]
     report(
         as_json,
-        {"output": str(output), "recipe": recipe, "views": views},
+        {"output": str(output), "recipe": recipe, "views": views, "used_views": used},
         " ".join([*notes, *result.notes, f"Wrote {output}"]),
     )

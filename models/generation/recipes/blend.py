@@ -28,7 +28,7 @@ def insertion(preset: Preset, subject: Subject, window: Window, request: Request
     kept = keeping(window, subject, request.view)
     inside = np.stack([shrink(_cover(crop, window.size) > 0.5, EDGE) for crop in kept.crops])
     redraw = contact_mask(window) * np.where(inside, np.float32(request.relight), np.float32(1))
-    image = pasted_window(window, subject, request.view, shadow=1)
+    image = pasted_window(window, subject, request.view, ambient=True)
     canvas = Canvas(image, torch.from_numpy(redraw), Box(0, 0, *window.size))
     prompt = request.text(PROMPT.format(name=subject.name or "subject"))
     return Plan(
@@ -39,6 +39,7 @@ def insertion(preset: Preset, subject: Subject, window: Window, request: Request
         canvas=canvas,
         denoise=DENOISE,
         window=kept,
+        drafted=True,
         views=pasted_views(window, subject, request.view),
     )
 

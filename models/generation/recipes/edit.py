@@ -13,7 +13,7 @@ from ...imaging.window import STEP, Window
 from ...vision.subject import Subject, View
 from ..plan import Plan, Request
 from ..presets import Preset
-from .paste import pasted_window
+from .paste import first_view, pasted_window
 from .views import on_white, size_for, views_to_show
 
 MEGAPIXEL = 1024 * 1024
@@ -53,7 +53,7 @@ GENERATE_PERSON = "A new picture of the {name} from {views}, with exactly their 
 def insertion(preset: Preset, subject: Subject, window: Window, request: Request) -> Plan:
     name, several = subject.name or "subject", any(len(crop.regions) > 1 for crop in window.crops)
     keep = request.pose == "keep" or (request.pose == "auto" and not subject.is_person)
-    first = subject.view_for(window.crops[0].regions[0].box.size, request.view) if keep or request.view else None
+    first = first_view(window, subject, request.view) if keep or request.view else None
     views = views_to_show(subject, _count(preset, request, others=1), first)
     for_stitch, image = (window, pasted_window(window, subject, request.view)) if keep else marked(window)
     if preset.form == "joined":
@@ -73,7 +73,7 @@ def insertion(preset: Preset, subject: Subject, window: Window, request: Request
     )
     prompt = request.text(instruction + JOINED * (preset.form == "joined"))
     bare = Plan("insertion", window.size, len(window.crops), prompt, (window.image,))
-    return replace(bare, references=references, bare=bare, window=for_stitch, views=subject.named(views))
+    return replace(bare, references=references, bare=bare, window=for_stitch, views=subject.named(views), drafted=keep)
 
 
 def generation(preset: Preset, subject: Subject, size: Size, request: Request) -> Plan:

@@ -15,6 +15,7 @@ from ...vision.subject import Subject, View
 from ..guidance import TaskName
 from ..plan import Canvas, Plan, Request
 from ..presets import Preset
+from .paste import first_view
 from .redraw_masks import contact_mask, exposed
 from .views import on_white, views_to_show
 
@@ -41,7 +42,7 @@ def insertion(preset: Preset, subject: Subject, window: Window, request: Request
         mask = np.stack([cv2.dilate(*pair) for pair in zip(placements, squares, strict=True)]) & exposed(window)
     else:
         mask = (window.mask.numpy() > 0.5) & exposed(window) if preset.form else contact_mask(window)
-    first = subject.view_for(window.crops[0].regions[0].box.size, request.view)
+    first = first_view(window, subject, request.view)
     views = views_to_show(subject, min(request.max_views, 3), first)
     return _plan("insertion", preset, subject, views, window.image, torch.from_numpy(mask).float(), request)
 

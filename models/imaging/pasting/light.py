@@ -1,39 +1,60 @@
-"""A scene's light, as far as one photo tells it, and a cut-out's colours under that light."""
+"""A scene's light, as far as one photo tells it, and a cut-out's colours under that light.
+
+The weights of the guesses are fitted to the tuning half of benchmarks/light_match.py, and to white things in photos.
+"""
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from ...arrays import size_of
+from ...arrays import Size, size_of
+from ...errors import InputError
+from ...opencv import cv2
 from ..box import Box
-from ..pixels import grey, mix, spread
+from ..pixels import blur, grey, ramp, spread, stretch
+from ..placement import Placement, Point
 
 SAMPLES = 192  # a side of the picture that statistics are taken from
-# A scene's colours are part light and part paint, and the subject must stay itself: only shares of them are applied.
-WARMTH, GREEN, EXPOSURE, HAZE = 0.6, 0.4, 0.75, 0.7
+GAMMA = 2.2  # gains act on levels, and a gain on the light is this root of one
+WHITE = 0.88  # the level of a white thing's face in a product photo
+YELLOW = 0.16  # warm light is greener than the mean of its red and blue by this share of their difference
+WARM = 0.4 * np.array([0.5, YELLOW, -0.5])  # the logarithms of the gains at a warmth of 1
+FLARE = 0.02  # added to levels, so that the colour of black counts for nothing
+TINT_SIDE = 64
+HAZE = 0.7  # the share of the scene's blackest that is taken for haze or fading
+LEVELS = 0.3, 1.0  # a guess goes no lower, since a subject that cannot be seen is of no use
+DARKEST_WHITE = 0.05
 
 
 @dataclass(frozen=True, eq=False)
 class Light:
-    tint: np.ndarray  # RGB gains that leave brightness as it is
-    highlight: float  # how bright white is here
+    white: np.ndarray  # RGB: the levels that a white thing has here
     black: np.ndarray  # RGB
-    side: float  # from −1, brighter to the left, to 1
     monochrome: bool
 
-    def on(self, colour: np.ndarray, highlight: float, strength: float) -> np.ndarray:
-        """A cut-out from a photo whose white was `highlight`, as it would look here."""
-        exposure = np.clip((self.highlight / max(highlight, 0.3)) ** EXPOSURE, 0.4, 1.5)
-        height, width = colour.shape[:2]
-        across, down = np.linspace(-1, 1, width), np.linspace(0, 1, height)[:, None]
-        shading = (1 + 0.1 * self.side * across) * (1 - 0.14 * down**4)  # less light gets in near the ground
-        lit = colour * spread((shading * exposure).astype(np.float32)) * self.tint
-        lit = (lit * (1 - self.black) + self.black).clip(0, 1)
-        return mix(colour, spread(grey(lit)) if self.monochrome else lit, np.full(shading.shape, strength, np.float32))
+    def on(self, cutout: np.ndarray, highlight: float, placement: Placement) -> np.ndarray:
+        """A premultiplied cut-out from a photo whose white was `highlight`, as it would look here."""
+        strength, matte = placement.match_light, spread(np.ascontiguousarray(cutout[..., 3]))
+        gain, black = self.white / (WHITE * max(highlight, 0.4) ** 0.7), self.black * strength
+        if placement.lock_colour:
+            gain, black = np.full(3, _brightness(gain)), np.full(3, black.min())
+        warmth = np.exp(placement.warmth * WARM)
+        gain = gain**strength * warmth / _brightness(warmth) * 2 ** (placement.exposure / GAMMA)
+        colour = cv2.transform(cutout[..., :3] / np.maximum(matte, 1e-4), np.diag(gain))
+        colour = _shouldered(colour, float(gain.max()), placement.lock_colour)
+        if self.monochrome and not placement.lock_colour:
+            colour += strength * (spread(grey(colour)) - colour)
+        colour += black.astype(np.float32) * (1 - colour) ** 4
+        return np.dstack([colour.clip(0, 1) * matte, matte[..., 0]])
+
+
+def brightest(image: np.ndarray) -> np.ndarray:
+    """Each pixel's highest channel."""
+    return np.maximum(np.maximum(image[..., 0], image[..., 1]), image[..., 2])
 
 
 def highlight_of(image: np.ndarray) -> float:
-    return float(np.quantile(image.max(axis=2), 0.98))
+    return float(np.quantile(brightest(image), 0.98))
 
 
 def sampled(image: np.ndarray, side: int = SAMPLES) -> np.ndarray:
@@ -42,34 +63,82 @@ def sampled(image: np.ndarray, side: int = SAMPLES) -> np.ndarray:
     return np.ascontiguousarray(image[::step, ::step, :3])
 
 
-def read_light(scene: np.ndarray, box: Box) -> Light:
-    """The light that falls on `box`."""
+def read_light(scene: np.ndarray, place: Box, white: Point | None = None) -> Light:
+    """The light that falls on `place`."""
     whole = sampled(scene).clip(0, 1)
-    near, close = (
-        sampled(scene[box.grown(share * max(box.size)).clipped(size_of(scene)).slices]).clip(0, 1)
-        for share in (1.2, 0.3)
-    )
-    pixels = np.concatenate([whole.reshape(-1, 3), near.reshape(-1, 3)]) + np.float32(0.02)
-
-    # Bright, pale surfaces show the light's colour. Lamps and sky that ran into white show nothing.
-    brightest = pixels.max(axis=1)
-    saturation = 1 - pixels.min(axis=1) / brightest
-    weight = brightest**3 * np.exp(-((saturation / 0.45) ** 4)) * (brightest < 1)
-    red, green, blue = weight @ np.log(pixels) / (weight.sum() + 0.002 * len(weight))
-    warmth, greenness = WARMTH * (red - blue) / 2, GREEN * (green - (red + blue) / 2)
-    tint = np.exp(np.array([warmth, greenness, -warmth], np.float32).clip(-0.25, 0.25))
-
-    brightness = grey(near)
-    left, right = (float(half.mean()) for half in np.array_split(np.repeat(brightness, 2, axis=1), 2, axis=1))
-    # A plain backdrop has no blacks to read haze from, and being grey does not make it a black-and-white photo.
-    contrast = float(grey(whole).std())
-    varied = contrast > np.clip(0.25 * whole.mean(), 0.01, 0.1)
+    brightness = grey(whole)
+    # Seamless paper tells nothing of the light or of haze, and being grey does not make a black-and-white photo.
+    varied = _variety(brightness)
+    if white:
+        here = _white_at(scene, white)
+    else:
+        likely = _likely_level(scene, whole, place) * np.exp(_likely_tint(whole, place, size_of(scene)))
+        here = WHITE * (likely / WHITE) ** varied
     black = np.quantile(whole, 0.005, axis=(0, 1)).astype(np.float32)
     return Light(
-        tint=tint / float(grey(tint[None, None])[0, 0]) / max(1, float(tint.max())) ** 0.5,
-        # A dark floor is no proof of dim light, so the place itself has only a share beside the whole scene.
-        highlight=0.4 * highlight_of(whole) + 0.3 * highlight_of(near) + 0.3 * highlight_of(close) if varied else 0.9,
-        black=HAZE * black * (varied and black.max() < 0.2),
-        side=float(np.clip(4 * (right - left) / (right + left + 0.05), -1, 1)),
-        monochrome=bool(contrast > 0.1 and np.ptp(whole, axis=2).max() < 0.02),
+        white=here,
+        black=HAZE * black * varied * (black.max() < 0.2),
+        monochrome=bool(varied > 0.5 and brightness.std() > 0.1 and np.ptp(whole, axis=2).max() < 0.02),
     )
+
+
+def _variety(brightness: np.ndarray) -> float:
+    """0 for a plain backdrop, however it is shaded, and 1 for a picture of many things."""
+    detail = np.abs(blur(brightness, 0.8) - blur(brightness, 4)) / (blur(brightness, 4) + 0.05)
+    return float(ramp(np.quantile(detail, 0.8), 0.014, 0.035))
+
+
+def _white_at(scene: np.ndarray, point: Point) -> np.ndarray:
+    spot = Box(int(point[0]), int(point[1]), 1, 1).grown(max(max(size_of(scene)) / 500, 2)).clipped(size_of(scene))
+    white = np.median(scene[spot.slices][..., :3], axis=(0, 1)).clip(0.01, 1)
+    if white.max() < DARKEST_WHITE:
+        raise InputError(f"The scene is black at the white point {point[0]:g},{point[1]:g}. Pick something white.")
+    return white
+
+
+def _likely_level(scene: np.ndarray, whole: np.ndarray, place: Box) -> float:
+    """How bright white is at the place. A dark floor is no proof of dim light, so it has a small share."""
+    near, close = (
+        sampled(scene[place.grown(share * max(place.size)).clipped(size_of(scene)).slices], SAMPLES // 2)
+        for share in (1.2, 0.3)
+    )
+    signs = (whole, 0.5, 0.17), (near, 0.98, 0.17), (close, 0.95, 0.27), (close, 0.5, 0.12)
+    levels = [(np.quantile(brightest(part).clip(0, 1), rank) + FLARE) ** share for part, rank, share in signs]
+    return float(np.clip(0.99 * np.prod(levels), *LEVELS))
+
+
+def _likely_tint(whole: np.ndarray, place: Box, scene: Size) -> np.ndarray:
+    """The logarithms of the light's colour, read on what is bright, near, and of a colour that light can have."""
+    pixels = stretch(whole, (TINT_SIDE, TINT_SIDE))
+    red, green, blue = cv2.split(np.log(pixels + FLARE))
+    warm = red - blue
+    stray = green - (red + blue) / 2 - YELLOW * warm.clip(0)
+    x, y = np.meshgrid(*((np.arange(TINT_SIDE) + 0.5) * side / TINT_SIDE for side in scene))
+    far = ((x - place.x - place.width / 2) ** 2 + (y - place.y - place.height / 2) ** 2) / max(place.size) ** 2
+    level = brightest(pixels)
+    # Of two surfaces, the paler is the likelier to be white. Lamps and sky that ran into white show nothing.
+    odds = 3.5 * np.log(level + FLARE) - 0.8 * np.log1p(far) - 3 * (level > 0.98)
+    odds -= 13 * np.abs(stray) + np.where(warm > 0, 2.3, -4) * warm
+    weight = np.exp(odds - odds.max())
+    warmth, strayness = (float(np.average(one, weights=weight)) for one in (warm, stray))
+    # A set in one colour is paint, unless that is the colour of a bulb. Nor is any light as blue or green as paint.
+    colours = float(ramp(np.hypot(warm.std(), stray.std()), 0.04, 0.1))
+    is_bulb = warmth > 0 and abs(strayness) < 0.04 + 0.12 * warmth
+    trust = 1 if is_bulb else colours * np.exp(-((min(warmth, 0) / 0.55) ** 4) - (strayness / 0.16) ** 4)
+    tint = trust * np.array([warmth / 2, YELLOW * max(warmth, 0) + strayness, -warmth / 2])
+    return tint - tint.max()
+
+
+def _brightness(colour: np.ndarray) -> float:
+    return float(grey(colour.astype(np.float32)[None, None])[0, 0])
+
+
+def _shouldered(colour: np.ndarray, peak: float, keep_hue: bool) -> np.ndarray:
+    """Levels up to `peak` brought under 1, as film does it, so that what was brightened keeps its highlights."""
+    if peak <= 1:
+        return colour
+    knee = max(2 - peak, 0.8)
+    level = spread(brightest(colour)) if keep_hue else colour
+    over = np.maximum(level - knee, 0) / (1 - knee)
+    bent = over / (1 + over * (1 - (1 - knee) / (peak - knee)))
+    return colour * (1 - (over - bent) * (1 - knee) / np.maximum(level, knee))

@@ -19,6 +19,7 @@ from ...networks import Networks
 from ...networks.networks import GRID
 from ..reference_photos import Reference, check_count
 from ..subject import Subject, View
+from ..view_choice import inside_bars
 from .likelihood import likelihoods, relearn
 from .matting import own_colours, soften
 from .outline import best_fit, likely_box, prompts_for
@@ -152,7 +153,8 @@ def _view(reference: Reference, source: _Outline | np.ndarray) -> View:
     place = tight.rescaled(size, box.size).moved(box.x, box.y).clipped(photo)
     image, matte = image[tight.slices].copy(), matte[tight.slices].copy()
     sides = matte[:, :2].max(1), matte[:2].max(0), matte[:, -2:].max(1), matte[-2:].max(0)
-    gaps = place.x, place.y, photo[0] - place.right, photo[1] - place.bottom
+    frame = inside_bars(reference.image)
+    gaps = place.x - frame.x, place.y - frame.y, frame.right - place.right, frame.bottom - place.bottom
     cut_off = sum(float(side.sum()) for side, gap in zip(sides, gaps, strict=True) if gap <= 2)
     # A cut-out that came with its matte may have no photo around it to read the exposure from.
     highlight = highlight_of(to_float(sampled(reference.image))) if was_found else 1

@@ -1,0 +1,175 @@
+"""A silhouette read as a solid on the floor: where its feet are, and the level discs that fill it.
+
+A `tilt` is the sine of the angle at which the camera looks down on the floor: the height of a level circle over its
+width. Rows and columns are those of the silhouette, which is small. The constants are tuned by benchmarks/shadows.py.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ...arrays import capped, size_of
+from ...opencv import cv2
+from ..pixels import blur, components, distance_to, ramp, stretch
+
+SIDE = 224  # of the silhouette
+USUAL_TILT = 0.3  # 17°: a table seen from a chair, or a floor from across a room
+MAX_TILT = 0.7
+
+
+@dataclass(frozen=True)
+class Form:
+    steepest: float  # a stretch of the lower outline that rises more steeply is a flank, and not on the floor
+    deepest: float  # the largest radius of a disc, in the silhouette's shorter side
+    say: float  # how far its feet decide the tilt, beside the scene
+
+
+ROUND, BOXY, OTHER = Form(0.7, np.inf, 0.8), Form(3, 0.25, 0.5), Form(1, 0.4, 0.5)
+
+
+@dataclass(frozen=True, eq=False)
+class Solid:
+    cover: np.ndarray  # h×w
+    tilt: float
+
+    @staticmethod
+    def of(matte: np.ndarray, tilt: float = USUAL_TILT) -> "Solid":
+        width, height = size_of(matte)
+        cover = stretch(np.ascontiguousarray(matte), capped((width * SIDE, height * SIDE), SIDE))
+        return Solid(cover / max(float(cover.max()), 1e-6), tilt)
+
+    def settled(self) -> "Solid":
+        """With a tilt between the one that it was given and the one that its feet show."""
+        tilt = self.tilt + self.form.say * (self.seen_tilt - self.tilt)
+        return Solid(self.cover, float(np.clip(tilt, 0.8 * self.tilt, MAX_TILT)))
+
+    @cached_property
+    def shape(self) -> np.ndarray:
+        return self.cover >= self.cover.max() / 2
+
+    @cached_property
+    def form(self) -> Form:
+        """Round like what is turned on a lathe, whose left mirrors its right; a box, with few corners; or neither."""
+        if np.abs(self.cover - self.cover[:, ::-1]).sum() < 0.08 * self.cover.sum():
+            return ROUND
+        hull = cv2.convexHull(cv2.findNonZero(self.shape.view(np.uint8)))
+        is_convex = self.shape.sum() > 0.97 * cv2.contourArea(hull)
+        return BOXY if is_convex and len(cv2.approxPolyDP(hull, 0.01 * SIDE, True)) <= 8 else OTHER
+
+    @cached_property
+    def sole(self) -> np.ndarray:
+        """For each column, the row at which the silhouette ends; 0 where it has nothing."""
+        rows = np.arange(1, len(self.shape) + 1, dtype=np.float32)[:, None]
+        return (self.shape * rows).max(axis=0)
+
+    @cached_property
+    def feet(self) -> list[np.ndarray]:
+        """The columns of each stretch of the lower outline that lies on the floor."""
+        (width, height), sole = size_of(self.shape), self.sole
+        slope = np.abs(np.gradient(blur(np.pad(sole, 2)[None], 1.0)[0]))[2:-2]
+        around = np.pad(sole, 3)
+        is_tip = sole >= np.lib.stride_tricks.sliding_window_view(around, 7).max(axis=1)
+        labels, stats = components((((slope < self.form.steepest) | is_tip) & (sole > 0))[None])
+        feet = []
+        for label in range(1, len(stats)):
+            columns = np.flatnonzero(labels[0] == label)
+            lowest = columns[sole[columns].argmax()]
+            rise = sole.max() - sole[lowest]
+            # A belly has legs on both sides. A far leg may be half behind a near one, but is narrow.
+            lower = sum(around[at] > sole[lowest] + 1 for at in (columns[0], columns[-1] + 6))
+            hangs = lower == 2 or (lower == 1 and not self._is_leg(columns))
+            # A handle or a drooping leaf is thin for its height above the floor.
+            thickness = np.append(self.shape[: int(sole[lowest]), lowest][::-1], False).argmin()
+            if not hangs and rise <= min(1.15 * self.tilt * width, 0.4 * height) and thickness >= 0.8 * rise:
+                feet.append(columns)
+        return feet
+
+    def _is_leg(self, columns: np.ndarray) -> bool:
+        around = np.pad(self.sole, 5)
+        step = self.sole[columns].max() - min(around[columns[0]], around[columns[-1] + 10])
+        return bool(len(columns) < 0.15 * len(self.sole) and step > 0.15 * len(self.shape))
+
+    @cached_property
+    def touching(self) -> np.ndarray:
+        return np.concatenate(self.feet)
+
+    @cached_property
+    def front(self) -> np.ndarray:
+        """For each column, the row of the floor under the side that faces the camera."""
+        return np.interp(np.arange(len(self.sole)), self.touching, self.sole[self.touching]).astype(np.float32)
+
+    @cached_property
+    def seen_tilt(self) -> float:
+        """The tilt that the feet show. A straight edge that faces the camera shows none, at any tilt."""
+        sole, span = self.sole[self.touching], max(np.ptp(self.touching), 0.3 * len(self.sole))
+        if len(self.feet) > 1:
+            return float(min(1.4 * np.ptp(sole) / span, 1))
+        sag = float(2 * (sole - self._chord(self.touching)).max() / span)
+        # Of a round foot, only the flatter part of the arc is taken for one.
+        return sag / max(1 - 2 * sag / ROUND.steepest, 0.4) ** 0.5 if self.form is ROUND else sag
+
+    def _chord(self, foot: np.ndarray) -> np.ndarray:
+        return np.linspace(self.sole[foot[0]], self.sole[foot[-1]], len(foot))
+
+    @cached_property
+    def block(self) -> tuple[np.ndarray, int]:
+        """The widest foot's outline on the floor, and how high a block on it is hidden. Its back mirrors its front."""
+        foot = max(self.feet, key=len)
+        front = np.stack([foot + 0.5, self.sole[foot] - 0.5], axis=1).astype(np.float32)
+        outline = cv2.convexHull(np.concatenate([front, front[0] + front[-1] - front]))[:, 0]
+        x, y = np.floor(outline + 0.08 * (outline.mean(axis=0) - outline)).astype(int).T
+        rows = y - np.arange(len(self.shape))[:, None]
+        hidden = (self.shape[rows.clip(0, len(self.shape) - 1), x] & (rows >= 0)).mean(axis=1) > 0.7
+        return outline, int(np.append(hidden[3:], False).argmin())
+
+    @cached_property
+    def floor(self) -> np.ndarray:
+        """h×w: the row of the floor under the middle of the solid. Legs keep their own, and the body has their mean."""
+        height, width = self.shape.shape
+        columns, middles = np.arange(width), []
+        for foot in self.feet:
+            sag = (self.sole[foot] - self._chord(foot)).max()
+            middles.append(self._chord(foot) - max(self.tilt * min(len(foot) / 2, self._deepest) - sag, 0))
+        x, y = self.touching, np.concatenate(middles)
+        weights = np.concatenate([np.full(len(foot), 1 / len(foot) / len(self.feet)) for foot in self.feet])
+        centre, level = weights @ x, weights @ y
+        damping = 1 if len(self.feet) == 1 else (0.2 * width) ** 2
+        slope = weights @ ((x - centre) * (y - level)) / (weights @ (x - centre) ** 2 + damping)
+        own, mean = np.interp(columns, x, y), level + slope * (columns.clip(x[0], x[-1]) - centre)
+        return (own + (mean - own) * ramp(own - np.arange(height)[:, None], 0, 0.6 * height)).astype(np.float32)
+
+    @property
+    def _deepest(self) -> float:
+        return self.form.deepest * min(self.shape.shape)
+
+    @cached_property
+    def discs(self) -> np.ndarray:
+        """N×4: the column, the floor's row, the height and the radius of discs that together fill the solid.
+
+        Each is the largest level disc around its centre that the silhouette would hide.
+        """
+        width, height = size_of(self.shape)
+        upright = cv2.resize(self.shape.view(np.uint8), (width, round(height / self.tilt))).view(bool)
+        distance = distance_to(np.pad(~upright, 1, constant_values=True))[1:-1, 1:-1]
+        radii = np.minimum(cv2.resize(distance, (width, height)), self._deepest)
+        rows, columns = np.nonzero((radii > 0) & (radii >= cv2.dilate(radii, np.ones((1, 3), np.uint8)) - 0.3))
+        radius = radii[rows, columns]
+        # Of a row of equal discs, the two at its ends and a few between are enough.
+        gaps = np.diff(rows * 2 * SIDE + columns, prepend=-2, append=-2) != 1
+        kept = gaps[:-1] | gaps[1:] | (columns % np.maximum(radius // 2, 1) == 0)
+        rows, columns, radius = rows[kept], columns[kept], radius[kept]
+        floor = np.maximum(self.floor[rows, columns], rows + 0.5)
+        return np.stack([columns + 0.5, floor, floor - rows - 0.5, np.maximum(radius - 0.5, 0.5)], axis=1)
+
+    @cached_property
+    def top(self) -> np.ndarray:
+        """The column, the floor's row and the height of the middle of its top, which is as deep as a level face."""
+        first = int(self.shape.any(axis=1).argmax())
+        widest = np.maximum.accumulate(self.shape[first:].sum(axis=1))
+        depths = np.minimum(widest, 2 * max(self._deepest, OTHER.deepest * min(self.shape.shape))) * self.tilt
+        rows = max(int(np.append(np.arange(len(depths)) > depths + 0.02 * SIDE, True).argmax()), 1)
+        columns = np.flatnonzero(self.shape[first : first + rows].any(axis=0))
+        column, row = (columns[0] + columns[-1]) // 2, first + min(depths[rows - 1], rows) / 2
+        floor = self.floor[int(row), column]
+        return np.array([column + 0.5, floor, floor - row])

@@ -1,0 +1,110 @@
+"""What speaks against a view: it is cut off or ragged, leans, or was taken from another height than the scene."""
+
+from dataclasses import dataclass
+from math import atan2, cos, log, sin
+
+import numpy as np
+
+from ..arrays import Size, capped, size_of, to_float
+from ..imaging.box import Box
+from ..imaging.pasting.solid import OTHER, USUAL_TILT, Solid
+from ..imaging.pixels import blur, filled, stretch, warp
+from ..opencv import cv2
+
+# What each fault costs. A view that has to be enlarged 2.7 times costs 1.
+CUT_OFF, RAGGED, LEANING, HEIGHT, SHAPE, DIM = 9, 3, 1.5, 1.2, 0.35, 0.4
+FLAT = 0.03  # a letterbox's bar varies by less, even as a JPEG
+BAR_EDGE = 0.7  # and the picture begins along this share of its length at once, unlike a subject on a plain backdrop
+
+
+@dataclass(frozen=True)
+class Stance:
+    """What a view's silhouette tells."""
+
+    sliced: float  # the share of its box's edge along which it looks cut with a ruler
+    ragged: float  # grass or fingers in front, or a poor outline
+    lean: float  # about radians
+    tilt: float  # the sine of the angle from which it was seen
+
+    @staticmethod
+    def of(matte: np.ndarray) -> "Stance":
+        solid = Solid.of(matte, 0.5)
+        return Stance(_sliced(solid), _ragged(filled(solid.shape)), _lean(solid), solid.seen_tilt)
+
+    def flaws(self, truncation: float) -> float:
+        """`truncation` is the share of its box's edge at which its photo's frame cuts it off."""
+        return CUT_OFF * max(truncation, self.sliced) + RAGGED * self.ragged
+
+    def misfit(self, own: Size, highlight: float, box: Size, tilt: float | None) -> float:
+        """How badly a view of size `own` would stand in the box, on a floor that is seen at `tilt`."""
+        shape = abs(log(own[0] * box[1] / (own[1] * box[0])))
+        enlargement = max(log(min(box[0] / own[0], box[1] / own[1])), 0)
+        # Feet show less than the whole tilt, and a view from too high up looks worse than one from too low.
+        higher = self.tilt - 0.8 * (tilt or USUAL_TILT)
+        pose = LEANING * self.lean + HEIGHT * max(higher, -higher / 2)
+        return SHAPE * shape + enlargement + pose + DIM * (1 - highlight)
+
+
+def inside_bars(photo: np.ndarray) -> Box:
+    """The picture in a photo that may have a letterbox."""
+
+    def bar(lines: np.ndarray) -> int:
+        lines = to_float(np.ascontiguousarray(lines[: len(lines) // 2, :: lines.shape[1] // 64 + 1, :3]))
+        if len(lines) < 8:
+            return 0
+        differs = (np.abs(lines - lines[0, 0]).max(axis=2) > FLAT).mean(axis=1)
+        width = int((differs > 0.3).argmax())
+        return width if width and differs[width:][:4].max() > BAR_EDGE and not differs[: width * 3 // 4].any() else 0
+
+    (width, height), turned = size_of(photo), photo.swapaxes(0, 1)
+    return Box.between(bar(turned), bar(photo), width - bar(turned[::-1]), height - bar(photo[::-1]))
+
+
+def _sliced(solid: Solid) -> float:
+    """A can or a carton is straight by nature, and on both sides alike."""
+    if solid.form is not OTHER:
+        return 0
+    shape = solid.shape
+    one_sided = [abs(int(lines[:2].any(0).sum()) - int(lines[-2:].any(0).sum())) for lines in (shape.T, shape)]
+    # Any curve runs along its box for a while.
+    return (
+        sum(max(length - 0.3 * side, 0) for length, side in zip(one_sided, shape.shape, strict=True))
+        / sum(shape.shape)
+        / 2
+    )
+
+
+def _ragged(shape: np.ndarray) -> float:
+    """How much longer the outer outline is than a smoothed one. Legs and a spout are in both."""
+    padded = np.pad(shape, 12).astype(np.float32)
+    rough, smooth = (
+        sum(cv2.arcLength(one, True) for one in _outlines(blur(padded, sigma) > 0.5)) for sigma in (0.6, 3)
+    )
+    return min(rough / max(smooth, 1) - 1, 1)
+
+
+def _outlines(shape: np.ndarray) -> list[np.ndarray]:
+    return list(cv2.findContours(shape.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[-2])
+
+
+def _lean(solid: Solid) -> float:
+    """An axis that is neither upright nor level, and weight that is not above the feet."""
+    moments = cv2.moments(solid.cover)
+    across, down, both = moments["mu20"], moments["mu02"], moments["mu11"]
+    centre = moments["m10"] / moments["m00"]
+    overhang = max(solid.touching.min() - centre, centre - solid.touching.max(), 0)
+    return max(abs(both) / (across + down + 1e-6), _axis(solid.cover)) + atan2(overhang, len(solid.shape) / 2)
+
+
+def _axis(cover: np.ndarray) -> float:
+    """The angle from upright of the line about which the silhouette mirrors itself, or 0 if it has none."""
+    small = np.pad(stretch(cover, capped(size_of(cover), 64)), 16)
+    moments = cv2.moments(small)
+    centre = np.array([moments["m10"], moments["m01"]]) / moments["m00"]
+
+    def unlike(angle: float) -> float:
+        mirror = np.array([[-cos(2 * angle), sin(2 * angle)], [sin(2 * angle), cos(2 * angle)]])
+        return float(np.abs(warp(small, np.c_[mirror, centre - mirror @ centre], size_of(small)) - small).sum())
+
+    best = min(np.radians(np.arange(-30, 31, 3)), key=unlike)
+    return abs(float(best)) if unlike(best) < min(0.14 * small.sum(), 0.7 * unlike(0)) else 0
