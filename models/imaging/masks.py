@@ -1,6 +1,7 @@
 """Placement masks: from a file, from boxes, or as AddMe's free shape."""
 
 from collections.abc import Sequence
+from dataclasses import astuple
 from pathlib import Path
 
 import numpy as np
@@ -36,13 +37,14 @@ def box_mask(size: Size, boxes: Sequence[Sequence[Box]]) -> torch.Tensor:
             mask[box.grown(1).clipped(size).slices] = 0  # boxes that overlap stay separate regions
             mask[box.on_picture(size).slices] = 1
     result = torch.from_numpy(masks)
-    vars(result)["boxes"] = boxes
+    # Plain numbers, so that the mask can still be saved and loaded as a tensor.
+    vars(result)["boxes"] = [[tuple(map(int, astuple(box))) for box in its_boxes] for its_boxes in boxes]
     return result
 
 
 def boxes_of(mask: torch.Tensor, index: int) -> Sequence[Box]:
     """Those that a mask of the batch was made from, if it comes straight from `box_mask`."""
-    return vars(mask)["boxes"][index] if "boxes" in vars(mask) else ()
+    return [Box(*box) for box in vars(mask)["boxes"][index]] if "boxes" in vars(mask) else ()
 
 
 def shape_mask(mask: torch.Tensor, seed: int, bulge: float = BULGE) -> torch.Tensor:

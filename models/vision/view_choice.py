@@ -14,7 +14,7 @@ from ..opencv import cv2
 # What each fault costs. A view that has to be enlarged 2.7 times costs 1.
 CUT_OFF, RAGGED, LEANING, HEIGHT, SHAPE, DIM = 9, 3, 1.5, 1.2, 0.35, 0.4
 FLAT = 0.03  # a letterbox's bar varies by less, even as a JPEG
-BAR_EDGE = 0.7  # and the picture begins along this share of its length at once, unlike a subject on a plain backdrop
+BAR_EDGE = 0.7  # and the picture begins along this share of its length at once
 
 
 @dataclass(frozen=True)
@@ -52,7 +52,10 @@ def inside_bars(photo: np.ndarray) -> Box:
         lines = to_float(np.ascontiguousarray(lines[: len(lines) // 2, :: lines.shape[1] // 64 + 1, :3]))
         if len(lines) < 8:
             return 0
-        differs = (np.abs(lines - lines[0, 0]).max(axis=2) > FLAT).mean(axis=1)
+        unlike = np.abs(lines - lines[0, 0]).max(axis=2) > FLAT
+        if not unlike[:, [0, -1]].any():  # the bar's colour goes on along both sides: it is a plain backdrop
+            return 0
+        differs = unlike.mean(axis=1)
         width = int((differs > 0.3).argmax())
         return width if width and differs[width:][:4].max() > BAR_EDGE and not differs[: width * 3 // 4].any() else 0
 

@@ -7,13 +7,16 @@ import pytest
 from PIL import Image
 
 from scenemate.models.arrays import to_float
+from scenemate.models.imaging.box import Box
 from scenemate.models.io.photo import Photo
 from scenemate.models.io.reading import read_photo
 from scenemate.models.io.writing import write_photo
+from scenemate.models.vision import make_subject, read_references
 from support.cli import typed
 from support.comfyui import ROOT
 from support.photos import backdrop, ball
 from support.profiles import ADOBE_RGB, grey_profile, rgb_profile, to_srgb
+from support.silhouettes import placed
 
 SCENE = np.rint(backdrop() * 65535).astype(np.uint16)
 INSERT = "insert scene.png --reference ball.png"
@@ -57,6 +60,20 @@ def test_a_mask_file_does_what_its_box_does_and_json_is_one_document(scenemate, 
     assert (tmp_path / "box.png").read_bytes() == (tmp_path / "mask-out.png").read_bytes()
 
 
+def test_the_options_are_the_placement_and_the_view_is_named(scenemate, tmp_path):
+    write_photo(tmp_path / "scene.png", Photo(SCENE))
+    options = "--shadow-to 60,240 --shadow-softness 0.5 --reflection 0.4 --rotate -20 --mirror --white 30,30"
+    light = "--exposure 0.5 --warmth -0.3 --lock-colour"
+    _, out, said = scenemate(f"{INSERT} --box 340,100,100,100 {options} {light} --output out.png --json")
+    how = {"turn": -20, "mirror": True, "shadow_to": (60, 240), "shadow_softness": 0.5, "reflection": 0.4}
+    how |= {"white": (30, 30), "exposure": 0.5, "warmth": -0.3, "lock_colour": True}
+    expected = placed(
+        to_float(SCENE), make_subject(read_references([tmp_path / "ball.png"])), Box(340, 100, 100, 100), **how
+    )
+    assert np.allclose(to_float(read_photo(tmp_path / "out.png").pixels), expected.image[0], atol=1e-3)
+    assert json.loads(out)["used_views"] == [1] and "view 1, ball.png" in said
+
+
 @pytest.mark.parametrize(
     ("line", "message"),
     [
@@ -71,6 +88,8 @@ def test_a_mask_file_does_what_its_box_does_and_json_is_one_document(scenemate, 
         (f"{INSERT} --box 9,9,50,50 --output out.png --view 2", "no view 2"),
         (f"{INSERT} --box 9,9,50,50 --output out.png --reference-box 2:0,0,9,9", "photo 2"),
         (f"{INSERT} --box 9,9,50,50 --output out.png --reference gone.jpg", "gone.jpg"),
+        (f"{INSERT} --box 9,9,50,50 --output out.png --white 500,9", "400×300"),
+        (f"{INSERT} --box 9,9,50,50 --output out.png --shadow-softness 1", "--shadow-to"),
         (f"{INSERT} --box 9,9,50,50", "--output"),
         ("inset", "inset"),
     ],

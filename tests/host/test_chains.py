@@ -1,7 +1,8 @@
 import torch
 
 from scenemate.models.generation.recipes.paste import paste
-from scenemate.models.imaging import crop_window
+from scenemate.models.imaging import Placement, crop_window
+from scenemate.models.imaging.box import Box
 from support.photos import balls
 from support.setups import MASK, SCENE, Setup
 
@@ -15,6 +16,17 @@ def test_with_no_model_insert_pastes_and_says_that_a_prompt_does_nothing(host):
         setup.values(made[0], made[1], made[2]), (expected.image, expected.matte, expected.shadow), strict=True
     ):
         assert torch.equal(ours, theirs)
+
+
+def test_place_subject_drives_insert_with_no_mask(host):
+    setup, how = Setup(host), {"view": 1, "turn": 15.0, "mirror": True, "reflection": 0.5, "exposure": -0.5}
+    points = {"aim_shadow": True, "shadow_x": 40, "shadow_y": 230, "use_white": True, "white_x": 9, "white_y": 20}
+    place = setup.add("SceneMatePlaceSubject", image=setup.scene, x=330, y=100, width=100, height=90, **points, **how)
+    made = setup.add("SceneMateInsert", subject=setup.subject, scene=setup.scene, placement=place[0])
+    image, mask, reach = setup.values(made[0], place[1], place[2])
+    placement = Placement(Box(330, 100, 100, 90), shadow_to=(40, 230), white=(9, 20), **how)
+    assert torch.equal(image, paste(crop_window(SCENE, placement=placement), balls(2)).image)
+    assert mask.sum() == 70 * 90 and reach[0, 230, 40] and torch.equal(image[reach == 0], SCENE[reach == 0])
 
 
 def test_insert_leaves_the_scene_bit_identical_beyond_the_reach_and_under_protect(host):

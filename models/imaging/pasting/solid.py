@@ -42,7 +42,7 @@ class Solid:
     def settled(self) -> "Solid":
         """With a tilt between the one that it was given and the one that its feet show."""
         tilt = self.tilt + self.form.say * (self.seen_tilt - self.tilt)
-        return Solid(self.cover, float(np.clip(tilt, 0.8 * self.tilt, MAX_TILT)))
+        return Solid(self.cover, float(np.clip(tilt, 0.8 * self.tilt, min(1.5 * self.tilt, MAX_TILT))))
 
     @cached_property
     def shape(self) -> np.ndarray:
@@ -67,7 +67,7 @@ class Solid:
     def feet(self) -> list[np.ndarray]:
         """The columns of each stretch of the lower outline that lies on the floor."""
         (width, height), sole = size_of(self.shape), self.sole
-        slope = np.abs(np.gradient(blur(np.pad(sole, 2)[None], 1.0)[0]))[2:-2]
+        slope = np.abs(np.gradient(blur(np.pad(sole, 2)[None], 1.3)[0]))[2:-2]
         around = np.pad(sole, 3)
         is_tip = sole >= np.lib.stride_tricks.sliding_window_view(around, 7).max(axis=1)
         labels, stats = components((((slope < self.form.steepest) | is_tip) & (sole > 0))[None])
@@ -105,9 +105,10 @@ class Solid:
         sole, span = self.sole[self.touching], max(np.ptp(self.touching), 0.3 * len(self.sole))
         if len(self.feet) > 1:
             return float(min(1.4 * np.ptp(sole) / span, 1))
-        sag = float(2 * (sole - self._chord(self.touching)).max() / span)
-        # Of a round foot, only the flatter part of the arc is taken for one.
-        return sag / max(1 - 2 * sag / ROUND.steepest, 0.4) ** 0.5 if self.form is ROUND else sag
+        sags = 2 * (sole - self._chord(self.touching)) / span
+        sag, is_arc = float(sags.max()), sags.mean() > 0.58 * sags.max()  # a corner has 1/2, and an arc 2/3
+        # Of an arc, only the flatter part is taken for a foot.
+        return sag / max(1 - 2 * sag / self.form.steepest, 0.25) ** 0.5 if is_arc else sag
 
     def _chord(self, foot: np.ndarray) -> np.ndarray:
         return np.linspace(self.sole[foot[0]], self.sole[foot[-1]], len(foot))
