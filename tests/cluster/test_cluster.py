@@ -14,6 +14,7 @@ from scenemate.models.datasets.examples import TRAIN, Dataset
 from scenemate.models.recurrence.store.library import File
 from support.cli import refusal, succeeds
 from support.cluster import twin_libraries, two_nodes
+from support.released import assert_mined_as_released, unpacked
 from support.samples import save_shots
 
 pytestmark = pytest.mark.cluster
@@ -86,6 +87,10 @@ def test_real_photos_give_the_library_and_the_dataset_of_one_machine(address, ne
     assert "in no folder named 'with'" in refusal(
         "dataset", *spread, "--backgrounds", "pairs", "--output", tmp_path / "other"
     )
+
+
+def test_the_shards_of_the_first_release_give_its_pairs(address, tmp_path):
+    assert_mined_as_released(succeeds("mine", "--library", unpacked(tmp_path) / "shards", "--ray", address))
 
 
 def test_a_new_photo_changes_one_shard_and_shifts_no_other():

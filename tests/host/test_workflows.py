@@ -3,27 +3,35 @@
 from itertools import pairwise
 
 import numpy as np
+import pytest
 import requests
 
 from scenemate.models.imaging.box import Box
 from scenemate.models.io.reading import read_photo
-from support.comfyui import ROOT
+from support.comfyui import ROOT, WORKFLOWS
+from support.graphs import read_workflow
+from support.released import RELEASED_NODES, RELEASED_WORKFLOWS
 from support.setups import SIDE
 from support.workflows import document, each_workflow
 
 UNLINKED = {"controlnet-depth-sdxl-1.0.safetensors"}  # its makers' file has the name that all of diffusers' have
 
 
-@each_workflow
-def test_the_workflow_runs_on_real_photos(host, result_of, path):
-    graph, file = result_of(path)
+def assert_only_its_place_changed(host, graph, file):
     result = read_photo(file).pixels
     if graph.keys_of("SceneMateGenerate"):
         assert result.shape == (SIDE, SIDE, 3) and result.std() > 1
         return
     changed = np.abs(result.astype(int) - read_photo(host.input / "example.png").pixels).max(axis=2) > 1
     assert changed[340:420, 420:480].mean() > 0.5
-    assert not changed[:268].any() and not changed[:, :348].any()
+    reach = 152 if graph.keys_of("SceneMateRemove") else 52  # what is removed may have had a long shadow
+    assert not changed[: 320 - reach].any() and not changed[:, : 400 - reach].any()
+
+
+@each_workflow
+def test_the_workflow_runs_on_real_photos(host, result_of, path):
+    graph, file = result_of(path)
+    assert_only_its_place_changed(host, graph, file)
 
 
 @each_workflow
@@ -52,3 +60,37 @@ def test_every_node_has_a_help_page_with_all_its_inputs(host):
             for one in group
             if one not in ("unique_id", "dynprompt", "prompt", "extra_pnginfo")
         )
+
+
+def inputs_of(definition):
+    """Each input's type and options, in the order of the node's sockets and widgets."""
+    groups = definition["input"]
+    names = ((group, name) for group in ("required", "optional") for name in definition["input_order"].get(group, ()))
+    return {name: [*groups[group][name], {}][:2] for group, name in names}
+
+
+def test_the_released_nodes_keep_their_inputs_and_outputs_and_need_nothing_new(host):
+    for name, released in RELEASED_NODES.items():
+        now = host.definitions[name]
+        assert inputs_of(now).keys() >= inputs_of(released).keys(), name
+        assert released["input"]["required"].keys() >= now["input"]["required"].keys(), name
+        assert now["output"][: len(released["output"])] == released["output"], name
+        assert now["output_name"][: len(released["output"])] == released["output_name"], name
+
+
+def as_run(host, path):
+    """Its nodes and all of their inputs' values, whether the file states them or they are left at their defaults."""
+    return {
+        key: {name: options.get("default") for name, (_, options) in inputs_of(host.definitions[kind]).items()}
+        | node["inputs"]
+        | {"": kind}
+        for key, node in read_workflow(path, host.definitions).items()
+        for kind in [node["class_type"]]
+    }
+
+
+@pytest.mark.parametrize("path", RELEASED_WORKFLOWS, ids=lambda path: path.stem)
+def test_the_released_workflow_means_what_it_did_and_runs(host, result_of, path):
+    assert read_workflow(path, host.definitions) == read_workflow(path, host.definitions | RELEASED_NODES)
+    same = (one for one in WORKFLOWS if one.name == path.name and as_run(host, one) == as_run(host, path))
+    assert_only_its_place_changed(host, *result_of(next(same, path)))  # today's has been run already
