@@ -7,15 +7,16 @@ import torch
 from full_size import DEVICE, UNETS, filled, full_size, random, seconds
 
 from scenemate.models.generation.addme_network import AddMe, Sizes
-from scenemate.models.generation.card import PROOF, Card
+from scenemate.models.generation.card import Card
 from scenemate.models.inference.addme_model import with_adapter
+from scenemate.models.proof import small_base
 
 STEPS = 3
 
 torch.set_grad_enabled(False)
 unet, face = full_size(UNETS["sd15"]), random(1, 257, 1280)
 with_adapter(
-    SimpleNamespace(denoiser=unet, family=PROOF),
+    SimpleNamespace(denoiser=unet, family=small_base.NAME),
     Card("addme", "SD1.5", "", 512, adapter={"sizes": {}, "face_encoder": ""}),
 )
 x, time, text, face = (

@@ -22,7 +22,7 @@ from scenemate.models.io.writing import write_photo
 from scenemate.models.networks import Networks
 from scenemate.models.networks.weights import default_folders
 from scenemate.models.recurrence import Catalogue
-from scenemate.models.vision import make_person, read_references
+from scenemate.models.vision.people.bystanders import with_bystanders
 from support import labels
 from support.cli import succeeds
 from support.cluster import twin_libraries
@@ -36,7 +36,6 @@ import_comfyui()
 import folder_paths  # noqa: E402
 
 from scenemate import nodes  # noqa: E402
-from scenemate.nodes.host.bystander_inputs import guarded  # noqa: E402
 
 DATA, scratch, names = common.photos(), TemporaryDirectory(), count()
 HERE, PHOTOS = Path(scratch.name), sorted(common.photos().glob("subjects/*/*.jpg"))
@@ -111,8 +110,7 @@ def inserting(megapixels):
 
 
 def guarding(megapixels):
-    person = make_person(read_references([DATA / "portraits" / "01.jpg"]), networks=Networks())
-    return partial(guarded, placed(megapixels).window, person)
+    return partial(with_bystanders, placed(megapixels).window, Networks())
 
 
 def evaluating(objects):

@@ -16,7 +16,7 @@ def names_used(tree):
         alias.asname or alias.name: f"{node.module}.{alias.name}"
         for node in imports
         for alias in node.names
-        if node.module.split(".")[0] in ("scenemate", "support") and not node.module.startswith(IN_COMFYUI)
+        if node.module.split(".")[0] in ("scenemate", "support")
     }
     yield from own.values()
     for node in ast.walk(tree):
@@ -34,5 +34,7 @@ def exists(name):
 
 def test_the_benchmarks_name_only_what_exists():
     trees = {file.name: ast.parse(file.read_text(encoding="utf-8")) for file in FOLDER.rglob("*.py")}
-    used = {(script, name) for script, tree in trees.items() for name in names_used(tree)}
+    used = {
+        (script, name) for script, tree in trees.items() for name in names_used(tree) if not name.startswith(IN_COMFYUI)
+    }
     assert len(used) > 100 and not [(script, name) for script, name in used if not exists(name)]
