@@ -9,7 +9,7 @@ from scenemate.models.generation.presets import PRESETS
 from scenemate.models.generation.recipes import edit
 from scenemate.models.imaging import crop_window
 from support.comfyui import import_comfyui
-from support.photos import balls
+from support.photos import photographed
 from support.setups import MASK, SCENE
 
 import_comfyui()
@@ -32,9 +32,9 @@ def teraflops(size, references):
     return counter.get_total_flops() / 1e12
 
 
-common.table("Views", "`edit`", "Official graph", "Ratio")
-for views in (1, 2, 3):
-    plan = edit.insertion(PRESETS["FLUX.2 klein"], balls(views), crop_window(SCENE, MASK), Request())
+common.table("Views", "Share of its photo", "`edit`", "Official graph", "Ratio")
+for views, share in ((1, 0.3), (2, 0.3), (3, 0.15), (3, 0.3), (3, 0.8)):
+    plan = edit.insertion(PRESETS["FLUX.2 klein"], photographed(views, share), crop_window(SCENE, MASK), Request())
     ours = teraflops(plan.size, [(image.shape[2], image.shape[1]) for image in plan.references])
     official = teraflops((1024, 1024), [(1024, 1024)] * (1 + views))  # it scales every image to 1 MP
-    common.row(views, f"{ours:.0f}", f"{official:.0f}", f"{ours / official:.2f}")
+    common.row(views, f"{share:.0%}", f"{ours:.0f}", f"{official:.0f}", f"{ours / official:.2f}")

@@ -1,13 +1,15 @@
 """The nodes: the only code that imports ComfyUI."""
 
-from comfy_api.latest import ComfyExtension, io
+from comfy_api.latest import ComfyAPI, ComfyExtension, io
 
-from .all_in_one import Generate, Insert, Remove
+from .all_in_one import Generate, Insert, ListItem, Remove
 from .apply_addme import ApplyAddMe
 from .conditioning import InsertionConditioning, RemovalConditioning, SubjectConditioning
 from .dual_guider import DualGuider
+from .edit_inputs import EditInputs
 from .finishing import RestoreDetail, SplitLayers
 from .host.folders import register_folders
+from .host.kept_results import KeptResults
 from .host.routes import add_routes
 from .identity_nodes import IdentityScore, PickBest
 from .load_encoder import Embed, LoadEncoder
@@ -39,6 +41,7 @@ NODES = [
     InsertionConditioning,
     SubjectConditioning,
     RemovalConditioning,
+    EditInputs,
     DualGuider,
     LoadEncoder,
     Embed,
@@ -48,6 +51,7 @@ NODES = [
     PickBest,
     LoadObjectMate,
     ApplyAddMe,
+    ListItem,
 ]
 
 
@@ -55,6 +59,7 @@ class SceneMate(ComfyExtension):
     async def on_load(self) -> None:
         register_folders()
         add_routes(NODES)
+        await ComfyAPI().caching.register_provider(KeptResults())
 
     async def get_node_list(self) -> list[type[io.ComfyNode]]:
         return NODES

@@ -56,7 +56,8 @@ class Insert(io.ComfyNode):
             return chain.result(chain.add(Paste, window=chain.add(CropWindow)[0]), notes if ignored else ())
         if missing:
             raise InputError(f"Connect {' and '.join(missing)} too. To paste with no model, leave all three empty.")
-        return chain.result(_edited(chain, InsertionConditioning, *_settle(cls.hidden, inputs), resolution))
+        preset = preset_for(inputs["model"], inputs.get("preset", AUTO), cls.hidden)
+        return _result(chain, preset, _edited(chain, InsertionConditioning, preset, resolution))
 
 
 class Generate(io.ComfyNode):
@@ -83,8 +84,9 @@ class Generate(io.ComfyNode):
     @classmethod
     def execute(cls, **inputs: Any) -> io.NodeOutput:
         chain = Expansion(cls.hidden, inputs)
-        preset, settled = _settle(cls.hidden, inputs)
-        return chain.result([_ranked(chain, _sample(chain, preset, chain.add(SubjectConditioning, **settled)))])
+        preset = preset_for(inputs["model"], inputs.get("preset", AUTO), cls.hidden)
+        conditioning = chain.add(SubjectConditioning, **_variants(chain))
+        return _result(chain, preset, [_ranked(chain, _sample(chain, preset, conditioning))])
 
 
 class Remove(io.ComfyNode):
@@ -119,24 +121,49 @@ class Remove(io.ComfyNode):
     @classmethod
     def execute(cls, resolution: int = 0, **inputs: Any) -> io.NodeOutput:
         chain = Expansion(cls.hidden, inputs)
-        return chain.result(_edited(chain, RemovalConditioning, *_settle(cls.hidden, inputs), resolution)[:2])
+        preset = preset_for(inputs["model"], inputs.get("preset", AUTO), cls.hidden)
+        return _result(chain, preset, _edited(chain, RemovalConditioning, preset, resolution)[:2])
 
 
-def _edited(
-    chain: Expansion, node: type[io.ComfyNode], preset: Preset, settled: dict[str, Any], resolution: int
-) -> list[Any]:
+class ListItem(io.ComfyNode):
+    @classmethod
+    def define_schema(cls) -> io.Schema:
+        return sockets.schema(
+            "List Item",
+            "all in one",
+            "Takes one item of a list. Insert, Generate and Remove use it inside.",
+            inputs=[
+                io.AnyType.Input("items", tooltip="A list of anything."),
+                io.Int.Input("index", default=0, min=0, max=2**31, tooltip="From 0. Past the end, it is the last."),
+            ],
+            outputs=[io.AnyType.Output("item", tooltip="That item.")],
+            is_input_list=True,
+            is_dev_only=True,
+        )
+
+    @classmethod
+    def execute(cls, items: list[Any], index: list[int]) -> io.NodeOutput:
+        return io.NodeOutput(items[min(index[0], len(items) - 1)])
+
+
+def _edited(chain: Expansion, node: type[io.ComfyNode], preset: Preset, resolution: int) -> list[Any]:
     """Stitch's outputs, for a window that was sampled with the conditioning of `node`."""
     task = "removal" if node is RemovalConditioning else "insertion"
     window = chain.add(CropWindow, task=task, **window_options(preset, resolution))[0]
-    *conditioning, window = chain.add(node, window=window, **settled)
+    *conditioning, window = chain.add(node, window=window, **_variants(chain))
     return chain.add(Stitch, window=window, image=_ranked(chain, _sample(chain, preset, conditioning), window=window))
 
 
-def _settle(hidden: Any, inputs: dict[str, Any]) -> tuple[Preset, dict[str, Any]]:
-    """The preset, and the inputs that pass it on: from inside an expansion, the model's loaders may be out of sight."""
-    preset = preset_for(inputs["model"], inputs.get("preset", AUTO), hidden)
-    variants = {"variants": inputs["candidates"]} if "candidates" in inputs else {}
-    return preset, {"preset": preset.name, "steps": inputs.get("steps") or preset.steps, **variants}
+def _variants(chain: Expansion) -> dict[str, Any]:
+    return {"variants": chain.inputs["candidates"]} if "candidates" in chain.inputs else {}
+
+
+def _result(chain: Expansion, preset: Preset, outputs: list[Any]) -> io.NodeOutput:
+    """The settings are shown from here, since a stage that is cached says nothing."""
+    given = {
+        name: chain.values[name] for name in ("steps", "text_guidance", "reference_guidance") if name in chain.values
+    }
+    return chain.result(outputs, preset.notes, [preset.described(**given)])
 
 
 def _ranked(chain: Expansion, images: Any, **where: Any) -> Any:

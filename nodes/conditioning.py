@@ -12,6 +12,7 @@ from ..models.inference.steps import planned
 from ..models.vision import Subject
 from .host import sockets
 from .host.bystander_inputs import IN_FRONT, bystander_inputs, company_of
+from .host.expansion import in_expansion
 from .host.feedback import shown
 from .host.hosted_networks import networks
 from .sampling.model_preset import preset_for
@@ -40,8 +41,12 @@ def conditioned(
     window: Window | None = None,
 ) -> io.NodeOutput:
     windows = [plan.window or window] if window else []
-    views = f"; views {', '.join(plan.views)}" if plan.views else ""
-    ui = shown([f"{preset.name}, {steps or preset.steps} steps{views}"], plan.notes)
+    views = [f"Views {', '.join(plan.views)}"] if plan.views else []
+    ui = (
+        shown(views, plan.notes)
+        if in_expansion()
+        else shown([preset.described(steps), *views], preset.notes + plan.notes)
+    )
     return io.NodeOutput(*encode(plan, preset, models, steps, variants), *windows, ui=ui)
 
 

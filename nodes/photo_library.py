@@ -29,6 +29,7 @@ from .host.bounding_boxes import box_for_each
 from .host.feedback import as_image, node_progress, pictured, shown
 from .host.folders import confined, photo_folders, photo_path
 from .host.hosted_networks import networks
+from .host.renaming import named
 
 MATCHES = 25  # shown on the sheet, and chosen from
 LISTED = 5  # skipped files that a note names; the summary has them all
@@ -112,14 +113,17 @@ class FindRecurrences(io.ComfyNode):
         )
 
     @classmethod
-    def execute(
+    def execute(cls, name: str = "", **inputs: Any) -> io.NodeOutput:
+        return named(name, lambda: cls._search(**inputs), inputs)
+
+    @classmethod
+    def _search(
         cls,
         library: Catalogue,
         subject: Subject | None = None,
         image: torch.Tensor | None = None,
         box: Any = None,
         views: int = 3,
-        name: str = "",
     ) -> io.NodeOutput:
         loaded, encoder = networks(), library.library.encoder
         source: Subject | Reference
@@ -137,9 +141,7 @@ class FindRecurrences(io.ComfyNode):
             notes.append(f"{away} matches could not be used: their drive is not connected.")
         sheet = sheet_of(found.matches, encoder.name, chosen)
         ui = pictured(cls, sheet) | shown([f"In {len(found.matches)} other photos; {len(chosen)} views added"], notes)
-        return io.NodeOutput(
-            replace(subject, name=name.strip() or subject.name), as_image(sheet), len(found.matches), ui=ui
-        )
+        return io.NodeOutput(subject, as_image(sheet), len(found.matches), ui=ui)
 
 
 def _from_image(library: Catalogue, image: torch.Tensor, box: Any, loaded: Networks) -> tuple[Reference, Found]:

@@ -14,6 +14,7 @@ from ..models.vision.reference_photos import MAX_REFERENCES, check_count, with_b
 from .host.feedback import as_image, node_progress, pictured, shown
 from .host.folders import named_photos, photos_stamp
 from .host.hosted_networks import networks
+from .host.renaming import named
 from .host.slots import by_number, growing, image_slots, numbered_boxes
 from .host.sockets import IN_GRAPH, SubjectType, photos_input, schema, subject_input, whole
 
@@ -67,9 +68,14 @@ class LoadReferences(io.ComfyNode):
         return photos_stamp(photos)
 
     @classmethod
-    def execute(cls, photos: str, boxes: Any = None, box_photos: str = "", **about: Any) -> io.NodeOutput:
-        corrections = numbered_boxes(by_number(boxes), box_photos, {})
-        return _subject(with_boxes(read_references(named_photos(photos)), corrections), **about)
+    def execute(
+        cls, photos: str, boxes: Any = None, box_photos: str = "", name: str = "", **about: Any
+    ) -> io.NodeOutput:
+        def make() -> io.NodeOutput:
+            corrections = numbered_boxes(by_number(boxes), box_photos, {})
+            return _subject(with_boxes(read_references(named_photos(photos)), corrections), **about)
+
+        return named(name, make, photos_stamp(photos), boxes, box_photos, about)
 
 
 class SubjectFromImages(io.ComfyNode):
@@ -102,7 +108,12 @@ class SubjectFromImages(io.ComfyNode):
         )
 
     @classmethod
-    def execute(
+    def execute(cls, name: Any = ("",), **inputs: Any) -> io.NodeOutput:
+        slots = [image_slots(cls.hidden, group) for group in ("masks", "boxes")]
+        return named(name[0], lambda: cls._cut_out(**inputs), inputs, slots)
+
+    @classmethod
+    def _cut_out(
         cls,
         images: Any,
         masks: Any = None,
@@ -162,7 +173,7 @@ class PreviewSubject(io.ComfyNode):
         return io.NodeOutput(as_image(sheet), views, mattes, ui=pictured(cls, sheet))
 
 
-def _subject(references: list[Reference], name: str = "", kind: Kind = "object", face: int = 0) -> io.NodeOutput:
-    subject = subject_of(references, networks(), kind, name, face, node_progress())
+def _subject(references: list[Reference], kind: Kind = "object", face: int = 0) -> io.NodeOutput:
+    subject = subject_of(references, networks(), kind, "", face, node_progress())
     report = [f"{number}: {one.label}" for number, one in enumerate(references, 1)]
     return io.NodeOutput(subject, ui=shown([", ".join(report)], subject.notes))

@@ -189,6 +189,14 @@ def crop_window(
     return Window(np.broadcast_to(scenes, (count, *scenes.shape[1:])), tuple(crops), size, task)
 
 
+def resized(window: Window, size: Size) -> Window:
+    """The window at another size of nearly its shape. Its frames follow, so that nothing is stretched."""
+    if size == window.size:
+        return window
+    crops = (replace(crop, frame=_fit_frame(crop, size, window.scene_size)) for crop in window.crops)
+    return replace(window, crops=tuple(crops), size=size)
+
+
 def _protects(protect: torch.Tensor | None, scene: Size) -> list[np.ndarray | None]:
     masks = [] if protect is None else list(mask_batch(protect, "protect mask"))
     if all(is_placeholder(mask) for mask in masks):

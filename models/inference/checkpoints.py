@@ -1,6 +1,5 @@
 """A model to sample with, made from a checkpoint."""
 
-from dataclasses import replace
 from pathlib import Path
 
 import torch
@@ -9,7 +8,7 @@ from safetensors.torch import load_file
 from ..errors import InputError
 from ..generation.builtin import BUILT_IN
 from ..generation.card import KLEIN, Card, merged, read_card
-from ..generation.presets import PRESETS, trained_preset
+from ..generation.presets import PRESETS, trained_preset, with_lora
 from ..networks.devices import default_device, fast_dtype
 from .addme_model import with_adapter
 from .bases import Base, Klein, load_base
@@ -85,7 +84,7 @@ def _with_checkpoint(card: Card, path: Path, base_name: str, dtype: torch.dtype)
 def model_of(base: Base, card: Card) -> DiffusionModel:
     if isinstance(base, Klein):
         preset = PRESETS[KLEIN if base.pipeline.config.is_distilled else f"{KLEIN} base"]
-        return KleinModel(base, card, replace(preset, resolution=card.cell, pose=card.pose if card.lora else None))
+        return KleinModel(base, card, with_lora(preset, card) if card.lora else preset)
     return ObjectMateModel(base, card, trained_preset(card))
 
 

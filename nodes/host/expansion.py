@@ -6,6 +6,7 @@ from typing import Any
 import nodes
 from comfy_api.latest import io
 from comfy_execution.graph_utils import GraphBuilder
+from comfy_execution.utils import get_executing_context
 
 from .feedback import shown
 from .graph import links_of, upstream
@@ -15,10 +16,17 @@ class Expansion:
     def __init__(self, hidden: Any, inputs: dict[str, Any]) -> None:
         """`hidden` and `inputs` are those of the node that expands."""
         self.graph, self.values = GraphBuilder(), inputs
-        # ComfyUI caches a stage by where its inputs come from, and cannot when it is handed bare tensors. A link
-        # that may carry a list is the exception: this node then runs once an item, and must pass on that item alone.
-        single = {name: link for name, link in links_of(hidden).items() if not _may_be_list(hidden, link[0])}
-        self.inputs = {name: single.get(name, value) for name, value in inputs.items()}
+        # ComfyUI caches a stage by where its inputs come from, and cannot when it is handed bare tensors.
+        self.inputs = inputs | {
+            name: self._item(name, link) if _may_be_list(hidden, link[0]) else link
+            for name, link in links_of(hidden).items()
+            if name in inputs
+        }
+
+    def _item(self, name: str, link: list[Any]) -> Any:
+        """Given a list, the node that expands runs once an item, and must pass on that item alone."""
+        kind = "SceneMateListItem"
+        return self.graph.node(kind, f"{name}.{kind}", items=link, index=get_executing_context().list_index).out(0)
 
     def add(self, node: type[io.ComfyNode], **inputs: Any) -> list[Any]:
         """One of our nodes, given `inputs` and whichever others it shares by name with the node that expands."""
@@ -31,8 +39,13 @@ class Expansion:
         """The first output of one of ComfyUI's nodes."""
         return self.graph.node(name, name, **inputs).out(0)
 
-    def result(self, outputs: list[Any], notes: Sequence[str] = ()) -> io.NodeOutput:
-        return io.NodeOutput(*outputs, ui=shown(notes=notes), expand=self.graph.finalize())
+    def result(self, outputs: list[Any], notes: Sequence[str] = (), report: Sequence[str] = ()) -> io.NodeOutput:
+        return io.NodeOutput(*outputs, ui=shown(report, notes), expand=self.graph.finalize())
+
+
+def in_expansion() -> bool:
+    """Whether the running node is a stage that `Expansion.add` made."""
+    return ".SceneMate" in get_executing_context().node_id
 
 
 def _may_be_list(hidden: Any, start: str) -> bool:

@@ -139,7 +139,7 @@ def recipe_inputs(ranked: bool = False) -> list[io.Input]:
         whole("steps", 0, 0, 200, "Sampling steps. 0 is the model's own number."),
         whole("candidates" if ranked else "variants", 1, 1, 64, several),
         whole("max_views", Request.max_views, 1, 8, "The most views that the model sees; the most different are used."),
-        amount("view_megapixels", 0, 0, 8, "For all views together. 0 is 1 for one view and 0.75 for several."),
+        amount("view_megapixels", 0, 0, 8, "For all views together. 0 gives the model the sizes that it was made for."),
         io.Boolean.Input(
             "replace_prompt",
             default=False,

@@ -74,5 +74,5 @@ def _refuse_shared_cache(model: Any) -> None:
     if any(type(patch).__name__ == "KV_Attn_Input" for patch in patches):
         raise InputError(
             "Flux KV Cache keeps one set of references for all branches, so reference guidance would have no effect. "
-            "Set reference_guidance to 1, or remove that node."
+            "Set reference_guidance to 1."
         )

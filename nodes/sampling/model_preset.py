@@ -1,53 +1,69 @@
 """Which preset a loaded MODEL is."""
 
-from pathlib import PureWindowsPath
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import comfy.supported_models
-from comfy_execution.graph_utils import is_link
+import folder_paths
 
-from ...models.generation.presets import Preset, choose_preset, trained_preset
+from ...models.errors import InputError
+from ...models.generation.card import Card, read_card
+from ...models.generation.file_names import ModelFiles
+from ...models.generation.preset_choice import choose_preset
+from ...models.generation.presets import Preset, trained_preset
+from ..host.graph import links_of
+from .model_sources import files_behind
 
 CARD = "scenemate_card"  # the attachment that Load ObjectMate leaves on its model
+FLUX1 = {16: "FLUX.1", 96: "FLUX Fill"}  # by their input channels
 
 
 def preset_for(model: Any, name: str, hidden: Any) -> Preset:
     """`hidden` is that of the node whose `model` input this is."""
     if card := model.get_attachment(CARD):
         return trained_preset(card, name)
-    file_name, loras = _named_in_graph(hidden.dynprompt, hidden.unique_id)
-    # LoRAs may come through a switch, or from a loader that names them in its own way.
-    seen = None if model.patches and not (file_name and loras) else loras
-    return choose_preset(name, _architecture(model.model.model_config), _file_name(model) or file_name, seen)
+    candidates = _plausible(model, files_behind(hidden.dynprompt, links_of(hidden).get("model")))
+    candidates = [replace(one, card=next(filter(None, map(_card, one.loras)), None)) for one in candidates]
+    return choose_preset(name, _architecture(model.model.model_config), candidates)
 
 
 def _architecture(config: Any) -> str:
-    settings, kind = config.unet_config, type(config).__name__
-    if kind == "Flux2":
-        return "FLUX.2 dev" if settings.get("guidance_embed") else "FLUX.2 klein"
-    if kind == "Flux" and settings["in_channels"] == 16:
-        return "FLUX.1"
-    if settings.get("in_channels") in (4, 9):  # plain or inpainting
+    """By the settings that were read from the weights, since loaders of quantised models bring their own classes."""
+    settings = config.unet_config
+    kind, channels, guided = (settings.get(key) for key in ("image_model", "in_channels", "guidance_embed"))
+    if kind == "flux2":
+        return "FLUX.2 dev" if guided else "FLUX.2 klein"
+    if kind == "flux" and guided and channels in FLUX1:
+        return FLUX1[channels]
+    if kind == "qwen_image":
+        return "Qwen-Image"
+    if channels in (4, 9):  # plain or inpainting
         if isinstance(config, comfy.supported_models.SDXL):
             return "SDXL"
-        if kind == "SD15":
+        if isinstance(config, comfy.supported_models.SD15):
             return "SD1.5"
-    return {"FluxInpaint": "FLUX Fill", "QwenImage": "Qwen-Image"}.get(kind, kind)
+    return type(config).__name__
 
 
-def _file_name(model: Any) -> str:
-    """The stock loaders leave the file's path with the model."""
+def _plausible(model: Any, candidates: list[ModelFiles]) -> list[ModelFiles]:
+    """Those that agree with what the model itself shows. The stock loaders leave the file's path with it."""
     _, arguments, *_ = getattr(model, "cached_patcher_init", None) or (None, ())
-    return PureWindowsPath(arguments[0]).name if arguments and isinstance(arguments[0], str) else ""
+    if arguments and isinstance(arguments[0], str):
+        own = ModelFiles(arguments[0])
+        same = [one for one in candidates if one.name == own.name]
+        candidates = same or [replace(one, model=own.model) for one in candidates]
+    with_loras = [one for one in candidates if one.loras or one.unseen_lora]
+    if model.patches:
+        return with_loras or [replace(one, unseen_lora=True) for one in candidates]
+    is_stock = type(model.model.diffusion_model).__module__.startswith("comfy.")  # Nunchaku's LoRAs leave no patches
+    return [one for one in candidates if not (is_stock and one in with_loras)] or candidates
 
 
-def _named_in_graph(prompt: Any, node_id: str) -> tuple[str, list[str] | None]:
-    """The loader's file and the LoRAs after it, as far as `model` links lead. A model keeps no LoRA's name."""
-    inputs, loras = prompt.get_node(node_id)["inputs"], []
-    while is_link(inputs.get("model")):
-        inputs = prompt.get_node(inputs["model"][0])["inputs"]
-        if "lora_name" in inputs and inputs.get("strength_model") != 0:
-            loras.append(inputs["lora_name"])
-    file = inputs.get("unet_name") or inputs.get("ckpt_name")
-    names = [PureWindowsPath(lora).name for lora in loras] if all(isinstance(lora, str) for lora in loras) else None
-    return PureWindowsPath(file).name if isinstance(file, str) else "", names
+def _card(lora: str) -> Card | None:
+    """That of a LoRA from our own training."""
+    if lora in folder_paths.get_filename_list("loras"):
+        with suppress(InputError):
+            return read_card(Path(folder_paths.get_full_path_or_raise("loras", lora)))
+    return None

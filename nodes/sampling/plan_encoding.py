@@ -140,11 +140,13 @@ def _latent(vae: Any, images: torch.Tensor) -> torch.Tensor:
 
 
 def _patched(model: Any, preset: Preset) -> Any:
-    """A copy with the patches of the official graph. A shift that the artist set before stays."""
+    """A copy with the patches of the official graph. A shift or a cache that the artist set before stays."""
     if preset.shift is not None:
         if "model_sampling" not in model.object_patches:
             model = call("ModelSamplingAuraFlow", model=model, shift=preset.shift)
         return call("CFGNorm", model=model, strength=1.0)
+    if preset.kv_cache and not any(key.endswith("default_ref_method") for key in model.object_patches):
+        return call("FluxKVCache", model=model)
     if preset.recipe == "grid":
         return with_canvas(call("DifferentialDiffusion", model=model))
     return model

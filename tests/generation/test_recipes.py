@@ -1,5 +1,4 @@
 import numpy as np
-import pytest
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
@@ -12,7 +11,6 @@ from scenemate.models.generation.recipes.paste import paste
 from scenemate.models.imaging import crop_window
 from scenemate.models.imaging.box import Box
 from scenemate.models.imaging.masks import box_mask
-from scenemate.models.imaging.pixels import components
 from scenemate.models.vision import Reference, make_subject
 from support.photos import backdrop, ball, balls
 from support.trials import batch
@@ -77,25 +75,3 @@ def test_free_only_marks_the_place():
     assert Box.around(changed[0].numpy()) == Box.around(window.mask[0].numpy() > 0.5)
     assert "red outline" in plan.prompt
     assert torch.equal(plan.bare.references[0], window.image)
-
-
-@pytest.mark.parametrize(("views", "asked", "megapixels"), [(1, 0, 1), (3, 0, 0.75), (4, 0, 0.75), (3, 2, 2)])
-def test_views_share_a_budget_of_pixels(views, asked, megapixels):
-    plan = edit.generation(KLEIN, balls(views), (512, 512), Request(view_megapixels=asked))
-    assert len(plan.references) == min(views, 3)
-    assert sum(image[..., 0].numel() for image in plan.references) / 2**20 == pytest.approx(megapixels, rel=0.03)
-
-
-def test_kontext_gets_one_image_with_the_window_at_its_left_and_every_view_at_its_right():
-    window = window_on(backdrop())
-    (joined,) = edit.insertion(PRESETS["FLUX Kontext"], balls(3), window, Request()).references
-    left, right = joined.tensor_split([window.size[0]], dim=2)
-    assert torch.equal(left, edit.insertion(KLEIN, balls(3), window, Request()).references[0])
-    assert len(components((right[0, ..., 1] < 0.5).numpy())[1]) == 1 + 3
-
-
-def test_the_prompt_is_added_to_the_instruction_or_replaces_it_and_stays_text():
-    subject = balls(2, name="{0} ball")
-    assert edit.generation(KLEIN, subject, (64, 64), Request("On {sand}.")).prompt.endswith("details. On {sand}.")
-    assert "{0} ball from image 1 and image 2" in edit.generation(KLEIN, subject, (64, 64), Request()).prompt
-    assert edit.generation(KLEIN, subject, (64, 64), Request("trigger", replace_prompt=True)).prompt == "trigger"

@@ -1,9 +1,11 @@
+import requests
 import torch
 
 from scenemate.models.generation.recipes.paste import paste
 from scenemate.models.imaging import Placement, crop_window
 from scenemate.models.imaging.box import Box
-from support.photos import balls
+from support.graphs import Graph
+from support.photos import balls, save_ball
 from support.setups import MASK, SCENE, Setup
 
 
@@ -92,3 +94,31 @@ def test_a_missing_or_foreign_text_encoder_or_vae_is_named(host):
     assert "Connect vae" in setup.error(made[0])
     assert "own VAE" in setup.error(setup.insert(vae=setup.add("VAELoader", vae_name="pixel_space")[0])[0])
     assert "own text encoder" in setup.error(setup.insert(clip=setup.add("ProbeSmallTextEncoder", family="flux")[0])[0])
+
+
+def test_a_new_name_keeps_the_cut_outs_and_a_new_photo_does_not(host):
+    def subject(name, photos="named.png"):
+        graph = Graph()
+        made = graph.add("SceneMateLoadReferences", photos=photos, name=name)[0]
+        return host.values(graph, graph.add("ProbeSubject", subject=made)[0])[0]
+
+    for file in ("named.png", "other.png"):
+        save_ball(host.input / file)
+    _, cut_out = subject("")
+    assert subject("ball") == ["ball", cut_out] and subject("") == ["", cut_out]
+    assert subject("", "other.png")[1] != cut_out
+
+
+def test_the_stages_go_when_the_host_drops_the_result(host):
+    setup = Setup(host)
+    host.run(setup.graph.ending_in(setup.insert(steps=1)[0]))
+    host.run(
+        setup.graph.ending_in(
+            setup.add("SceneMateInsert", subject=setup.subject, scene=setup.scene, mask=setup.mask)[0]
+        )
+    )
+    requests.post(f"{host.url}/free", json={"free_memory": True}, timeout=60)
+    for run in (1, 2):  # the host frees its cache before the first of these, or after it
+        graph = Graph()
+        (alive,) = host.values(graph, graph.add("ProbeLiveWindows", run=run)[0])
+    assert alive == 0

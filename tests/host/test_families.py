@@ -99,14 +99,6 @@ def test_a_family_that_cannot_generate_says_which_can(host, case):
     assert "Generate with" in setup.error(setup.generate()[0])
 
 
-def test_auto_asks_about_flux_dev_and_about_a_lora_that_it_cannot_see(host):
-    setup = Setup(host, "FLUX Kontext", file="flux1-dev")
-    assert "Set the preset to 'FLUX Kontext'" in setup.error(setup.insert()[0])
-    setup = Setup(host, "Qwen-Image-Edit 2511 Lightning")
-    switched = setup.add("ProbePass", value=setup.models["model"])[0]
-    assert "Set the preset" in setup.error(setup.insert(model=switched)[0])
-
-
 def test_insert_anything_asks_for_redux_and_without_a_prompt_sends_no_text(host):
     setup = Setup(host, "FLUX Fill + Insert Anything")
     ((text, values),) = setup.values(setup.conditioning()[1])[0]

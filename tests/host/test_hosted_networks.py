@@ -9,12 +9,9 @@ from support.trials import batch
 
 def test_a_network_stays_loaded_between_runs_until_the_host_evicts_it(host, networks):
     def loads_to_embed():
-        def logged():
-            return (host.base / "log.txt").read_text(encoding="utf-8").count("Requested to load SceneMateNetwork")
-
-        before, graph = logged(), Graph()
+        before, graph = host.network_loads(), Graph()
         (output,) = host.values(graph, graph.add("SceneMateEmbed", image=host.give(graph, batch(backdrop())))[0])
-        return logged() - before, output["image_embeds"].tolist()
+        return host.network_loads() - before, output["image_embeds"].tolist()
 
     _, vectors = loads_to_embed()
     assert loads_to_embed() == (0, vectors)

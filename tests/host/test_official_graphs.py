@@ -12,6 +12,8 @@ FLUX2 = {
     "FLUX.2 klein": "image_flux2_klein_image_edit_4b_distilled",
     "FLUX.2 klein base": "image_flux2_klein_image_edit_4b_base",
     "FLUX.2 dev": "image_flux2_fp8",
+    "FLUX.2 dev Turbo": "image_flux2_fp8",
+    "FLUX.2 klein KV": "image_flux2_klein_9b_kv_image_edit",
 }
 
 
@@ -37,11 +39,14 @@ def set_prompt(graph, kind, name, text):
         ("FLUX.2 klein", "subject", {}),
         ("FLUX.2 klein base", "insertion", {}),
         ("FLUX.2 dev", "subject", {}),
+        ("FLUX.2 dev Turbo", "insertion", {}),
+        ("FLUX.2 klein KV", "insertion", {}),
     ],
 )
 def test_flux2(host, case, task, request_):
     calls, plan = ours(host, case, task, **request_)
     graph = template(host, FLUX2[case])
+    set_inputs(graph, "PrimitiveBoolean", value="Turbo" in case)
     replace_references(host, graph, plan.references)
     for kind in ("Flux2Scheduler", "EmptyFlux2LatentImage"):
         set_inputs(graph, kind, width=plan.size[0], height=plan.size[1])

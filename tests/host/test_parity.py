@@ -140,7 +140,7 @@ def test_a_lora_for_klein_goes_through_the_stock_loader_with_no_key_left_over(ho
     setup = Setup(host)
     setup.load_lora(install(host, lora, "inserts.safetensors", "loras").removesuffix(".safetensors"))
     bench = Bench(host, setup.graph, setup.models)
-    made = bench.conditioning(TRIAL, pose="free", view_megapixels=KLEIN_REQUEST.view_megapixels)
+    made = bench.conditioning(TRIAL, view_megapixels=KLEIN_REQUEST.view_megapixels)
     theirs, patched = bench.values(bench.sample(made), bench.add("ProbePatches", model=made[0], after=made[3])[0])
     assert "lora key not loaded: transformer." not in (host.base / "log.txt").read_text(errors="replace")
     assert (len(load_file(lora)), len(patched[3])) == (2 * 14, 10)  # the host holds q, k and v in one layer

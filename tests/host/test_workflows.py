@@ -1,5 +1,6 @@
 """The workflows: as files, and run on real photos."""
 
+import copy
 from itertools import pairwise
 
 import numpy as np
@@ -8,13 +9,33 @@ import requests
 
 from scenemate.models.imaging.box import Box
 from scenemate.models.io.reading import read_photo
-from support.comfyui import ROOT, WORKFLOWS
+from support.comfyui import ROOT, UNRUNNABLE, WORKFLOWS
 from support.graphs import read_workflow
 from support.released import RELEASED_NODES, RELEASED_WORKFLOWS
 from support.setups import SIDE
 from support.workflows import document, each_workflow
 
+SAMPLING = {"RandomNoise", "SamplerCustomAdvanced", "VAEDecode", "SceneMateStitch"}
 UNLINKED = {"controlnet-depth-sdxl-1.0.safetensors"}  # its makers' file has the name that all of diffusers' have
+
+
+def assert_a_new_seed_reruns_only_what_follows_it(host, graph):
+    host.run(graph)  # a run that changes nothing must not make the host forget
+    graph, loads = copy.deepcopy(graph), host.network_loads()
+    seeds = [(key, name) for key, node in graph.items() for name in node["inputs"] if name.endswith("seed")]
+    key, name = seeds[-1]
+    graph[key]["inputs"][name] += 1
+    later = {key}
+    for _ in graph:
+        later |= {
+            one
+            for one in graph
+            for link in graph[one]["inputs"].values()
+            if isinstance(link, list) and link[0] in later
+        }
+    executed = [one.split(".") for one in host.run(graph).executed]
+    assert {one[0] for one in executed} == later and host.network_loads() == loads
+    assert {one[-1] for one in executed if one[1:]} <= SAMPLING
 
 
 def assert_only_its_place_changed(host, graph, file):
@@ -29,12 +50,13 @@ def assert_only_its_place_changed(host, graph, file):
 
 
 @each_workflow
-def test_the_workflow_runs_on_real_photos(host, result_of, path):
+def test_the_workflow_runs_on_real_photos_and_again_from_the_sampler_on(host, result_of, path):
     graph, file = result_of(path)
     assert_only_its_place_changed(host, graph, file)
+    assert_a_new_seed_reruns_only_what_follows_it(host, graph)
 
 
-@each_workflow
+@pytest.mark.parametrize("path", [*WORKFLOWS, *UNRUNNABLE], ids=lambda path: path.stem)
 def test_the_workflow_has_groups_a_note_a_thumbnail_and_links_for_its_models(host, path):
     workflow = document(path)
     groups = [Box(*map(round, group["bounding"])) for group in workflow["groups"]]
@@ -42,8 +64,9 @@ def test_the_workflow_has_groups_a_note_a_thumbnail_and_links_for_its_models(hos
     assert read_photo(path.with_suffix(".jpg")).pixels.std() > 10
     assert [node["type"] for node in workflow["nodes"]].count("MarkdownNote") == 1
     for node in (one for one in workflow["nodes"] if one["type"] != "MarkdownNote"):
-        module = host.definitions[node["type"]]["python_module"]
-        assert node["type"].startswith("SceneMate") or not module.startswith("custom_nodes")
+        if path not in UNRUNNABLE:  # those have only the official template's nodes: see test_edit_inputs.py
+            module = host.definitions[node["type"]]["python_module"]
+            assert node["type"].startswith("SceneMate") or not module.startswith("custom_nodes")
         assert any(group & (own := Box(*node["pos"], *node["size"])) == own for group in groups)
         files = {one for one in node.get("widgets_values") or () if str(one).endswith(".safetensors")} - UNLINKED
         linked = {one["name"] for one in node["properties"].get("models", ()) if one["url"].endswith(one["name"])}

@@ -16,9 +16,6 @@ def template(host, name):
     graph = read_workflow(TEMPLATES / f"{name}.json", definitions).with_small_models()
     for key in [key for key, node in graph.items() if definitions[node["class_type"]]["output_node"]]:
         del graph[key]
-    for key in graph.keys_of("LoraLoaderModelOnly"):
-        if "Turbo" in graph[key]["inputs"]["lora_name"]:  # behind a switch that is off
-            graph.swap(key, "ProbePass", value=graph[key]["inputs"]["model"])
     return graph
 
 

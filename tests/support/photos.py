@@ -2,6 +2,7 @@
 
 import json
 import os
+from dataclasses import replace
 from pathlib import Path
 
 import cv2
@@ -10,6 +11,7 @@ from PIL import Image
 
 from scenemate.models.arrays import to_float
 from scenemate.models.imaging.box import Box
+from scenemate.models.imaging.copies import Thumbnail
 from scenemate.models.io.reading import read_photo
 from scenemate.models.vision import Reference, make_subject
 
@@ -78,3 +80,11 @@ def backdrop(width=400, height=300, seed=0):
     )
     scene = sum(cv2.resize(one, (width, height), interpolation=cv2.INTER_CUBIC) for one in octaves)
     return (0.5 + 0.012 * scene + 0.02 * scene.mean(axis=2, keepdims=True)).clip(0, 1)
+
+
+def photographed(count, share):
+    """Balls whose boxes cover that share of their photos."""
+    subject = balls(count)
+    sizes = [tuple(round(side / share**0.5) for side in view.box.size) for view in subject.views]
+    views = (replace(view, origin=Thumbnail(b"", size)) for view, size in zip(subject.views, sizes, strict=True))
+    return replace(subject, views=tuple(views))

@@ -82,6 +82,10 @@ class Server:
         assert run.of("execution_success"), run.error + "".join(run.of("execution_error")[0]["traceback"][-3:])
         return run
 
+    def network_loads(self):
+        """How often the host has loaded one of the pack's own networks."""
+        return (self.base / "log.txt").read_bytes().count(b"Requested to load SceneMateNetwork")
+
     def interrupt(self):
         requests.post(f"{self.url}/interrupt", json={}, timeout=60)
 

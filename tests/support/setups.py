@@ -25,6 +25,8 @@ QWEN, FILL = ("qwen_image", "qwen_image_vae"), ("flux1-fill-dev", "flux", "ae")
 FILES = {
     "FLUX.2 klein": ("flux-2-klein-4b-fp8", "flux2", "flux2-vae"),
     "FLUX.2 klein base": ("flux-2-klein-base-4b-fp8", "flux2", "flux2-vae"),
+    "FLUX.2 klein KV": ("flux-2-klein-9b-kv-fp8", "flux2", "flux2-vae"),
+    "FLUX.2 dev Turbo": ("flux2_dev_fp8mixed", "flux2", "flux2-vae", "Flux2TurboComfyv2"),
     "FLUX.2 dev": ("flux2_dev_fp8mixed", "flux2", "flux2-vae"),
     "Qwen-Image-Edit 2509": ("qwen_image_edit_2509_fp8_e4m3fn", *QWEN),
     "Qwen-Image-Edit 2509 Lightning": (

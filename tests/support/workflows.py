@@ -57,7 +57,7 @@ def workflow_runner(host):
             elif "openpose" in inputs.get("control_net_name", ""):
                 graph.swap(key, "ProbeControlNet", model=[graph.keys_of("CheckpointLoaderSimple")[0], 0])
             else:
-                inputs |= {name: value for name, value in SMALL.items() if name in inputs}
+                inputs |= {name: value for name, value in SMALL.items() if isinstance(inputs.get(name), int | float)}
         pictures = [image for image in host.run(graph, document(path)).shown("images") if image["type"] == "output"]
         return graph, host.output / min(pictures, key=lambda image: len(image["filename"]))["filename"]
 

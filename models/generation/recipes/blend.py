@@ -19,7 +19,7 @@ from .redraw_masks import contact_mask
 
 DENOISE = 0.5  # meant to move light and shadow but not the floor's pattern; untried with real weights
 EDGE = 4  # window pixels inside the outline that are redrawn: half a latent cell
-PROMPT = "A photo of a {name}, with a soft natural shadow."
+PROMPT = "A photo{of}, with a soft natural shadow."
 
 
 def insertion(preset: Preset, subject: Subject, window: Window, request: Request) -> Plan:
@@ -30,7 +30,7 @@ def insertion(preset: Preset, subject: Subject, window: Window, request: Request
     redraw = contact_mask(window) * np.where(inside, np.float32(request.relight), np.float32(1))
     image = pasted_window(window, subject, request.view, ambient=True)
     canvas = Canvas(image, torch.from_numpy(redraw), Box(0, 0, *window.size))
-    prompt = request.text(PROMPT.format(name=subject.name or "subject"))
+    prompt = request.text(PROMPT.format(of=f" of a {subject.name}" if subject.name else ""))
     return Plan(
         "insertion",
         window.size,

@@ -1,134 +1,138 @@
 """`edit`: for models that take an instruction and several images. The window comes first, then the views."""
 
 from dataclasses import replace
-from math import ceil
+from math import sqrt
 
 import torch
 
-from ...arrays import Size, size_of
-from ...imaging.box import Box
+from ...arrays import Size, size_with_area
+from ...errors import InputError
 from ...imaging.mark import marked
-from ...imaging.pasting.cutout_layer import stood_in
-from ...imaging.window import STEP, Window
+from ...imaging.window import STEP, Window, resized
 from ...vision.subject import Subject, View
+from ..dialect import Dialect, counted
 from ..plan import Plan, Request
 from ..presets import Preset
+from .edit_prompts import Layout, generation_prompt, insertion_prompt, removal_prompt
 from .paste import first_view, pasted_window
-from .views import on_white, size_for, views_to_show
+from .view_panel import MAIN_SHARES, main_pixels, panel_of
+from .views import MARGIN, on_white, photo_share, size_for, views_to_show
 
-MEGAPIXEL = 1024 * 1024
+MEGAPIXEL = 1024 * 1024  # what the official graphs scale each picture to
 # Attention costs the square of all pixels together. Several views repeat much of each other, so they get fewer.
-ONE_VIEW, SEVERAL_VIEWS = 1.0, 0.75
-QWEN_IMAGES = 3  # the most that its text encoder is given
-
-KEEP = (
-    "In {scene}, {pasted} roughly pasted into the photo. It is the {name} from {views}. Make it belong in the scene: "
-    "match the light and colour, blend its edges, and add its shadow and any reflection. Keep its position, size, pose "
-    "and every detail. Change nothing else in {scene}."
-)
-FREE = (
-    "Put the {name} from {views} into {scene}, inside {outline} red outline, as large as fits there. Pose and light it "
-    "to suit the scene, with its shadow and any reflection. Keep its shape, colours and every detail. Remove the red "
-    "outline. Change nothing else in {scene}."
-)
-KEEP_PERSON = (
-    "In {scene}, {pasted} roughly pasted into the photo. It is the {name} from {views}. Make them belong in the scene: "
-    "match the light and colour, blend the edges, and add their shadow. Keep their position and size, and exactly "
-    "their face and hair. Change nothing else in {scene}, and no other person."
-)
-FREE_PERSON = (
-    "Add the {name} from {views} to {scene}, inside {outline} red outline, at a natural size beside the other people. "
-    "Keep exactly their face and hair. Their clothes and pose may change to suit the scene. Light them as the scene is "
-    "lit, with their shadow. Remove the red outline. Change nothing else in {scene}, and no other person."
-)
-REMOVE = (
-    "Remove what is inside {outline} red outline, together with its shadow and any reflection, and show what was "
-    "behind it. Remove the red outline. Change nothing else."
-)
-JOINED = " Show only the photo on the left."
-GENERATE = "A new picture of the {name} from {views}, with its exact shape, colours and details."
-GENERATE_PERSON = "A new picture of the {name} from {views}, with exactly their face and hair."
+SEVERAL_VIEWS = 0.75
+PANEL_SHARES = 1 / 3, 1 / 2  # of a joined picture: the first that shows the main view large enough
+WIDEST_JOINED = 1568 / 672  # the widest shape that Kontext was trained on
 
 
 def insertion(preset: Preset, subject: Subject, window: Window, request: Request) -> Plan:
-    name, several = subject.name or "subject", any(len(crop.regions) > 1 for crop in window.crops)
-    keep = request.pose == "keep" or (request.pose == "auto" and not subject.is_person)
+    dialect, room = preset.dialect, min(request.max_views, preset.dialect.images - 1)
+    keep = request.pose == "keep" or (request.pose == "auto" and not (subject.is_person and room))
+    if not (keep or room):
+        raise InputError("With a free pose the model sees the subject only in its views. Give it two images or more.")
     first = first_view(window, subject, request.view) if keep or request.view else None
-    views = views_to_show(subject, _count(preset, request, others=1), first)
-    for_stitch, image = (window, pasted_window(window, subject, request.view)) if keep else marked(window)
-    if preset.form == "joined":
-        panel = _panel(views, request, window.size[1]).expand(len(image), -1, -1, -1)
-        references: tuple[torch.Tensor, ...] = (torch.cat([image, panel], dim=2),)
-        scene, shown = "the photo on the left", "the white panel on the right"
+    views = views_to_show(subject, room, first) if room else []
+    if dialect.view_sizes == "joined":
+        window, size, wanted = _joined_sizes(window, views[0], request)
+        for_stitch, image = _shown(window, subject, dialect, keep, request)
+        panel, views = panel_of(views, size, wanted, droppable=not subject.is_person)
+        beside = size[1] == window.size[1] and _fits_beside(window.size, size[0])
+        references = [torch.cat([image, panel.expand(len(image), -1, -1, -1)], dim=2 if beside else 1)]
+        first_part, second_part = ("on the left", "on the right") if beside else ("at the top", "at the bottom")
+        layout = replace(
+            _layout(window, dialect), scene=f"the photo {first_part}", views=f"the panel {second_part}", joined=True
+        )
     else:
-        references = image, *_pictures(views, request)
-        scene, shown = _images(preset, 1, 1), _images(preset, 2, len(views))
-    kept, free = (KEEP_PERSON, FREE_PERSON) if subject.is_person else (KEEP, FREE)
-    instruction = (kept if keep else free).format(
-        name=name,
-        scene=scene,
-        views=shown,
-        pasted=f"{'each' if several else 'the'} {name} was",
-        outline="each" if several else "the",
-    )
-    prompt = request.text(instruction + JOINED * (preset.form == "joined"))
+        window = resized(window, dialect.rounded(window.size))
+        for_stitch, image = _shown(window, subject, dialect, keep, request)
+        references, layout = [image, *_pictures(views, dialect, request)], _layout(window, dialect, len(views))
+    prompt = request.text(insertion_prompt(subject, layout, keep))
     bare = Plan("insertion", window.size, len(window.crops), prompt, (window.image,))
-    return replace(bare, references=references, bare=bare, window=for_stitch, views=subject.named(views), drafted=keep)
+    return replace(
+        bare, references=tuple(references), bare=bare, window=for_stitch, views=subject.named(views), drafted=keep
+    )
 
 
 def generation(preset: Preset, subject: Subject, size: Size, request: Request) -> Plan:
-    views, joined = views_to_show(subject, _count(preset, request, others=0)), preset.form == "joined"
-    shown = "the image" if joined else _images(preset, 1, len(views))
-    instruction = GENERATE_PERSON if subject.is_person else GENERATE
-    bare = Plan("subject", size, 1, request.text(instruction.format(name=subject.name or "subject", views=shown)))
-    references = (_panel(views, request, size[1]),) if joined else _pictures(views, request)
-    return replace(bare, references=references, bare=bare, views=subject.named(views))
+    dialect = preset.dialect
+    views = views_to_show(subject, min(request.max_views, dialect.images))
+    if dialect.view_sizes == "joined":
+        sheet = size_with_area(size[0] / size[1], MEGAPIXEL * (request.view_megapixels or 1), STEP)
+        wanted = 0 if request.view_megapixels else MEGAPIXEL * photo_share(views[0])
+        panel, views = panel_of(views, sheet, wanted, droppable=not subject.is_person)
+        references, shown = [panel], "the image"
+    else:
+        references, shown = _pictures(views, dialect, request), counted(dialect.image_name, 0, len(views))
+    bare = Plan("subject", size, 1, request.text(generation_prompt(subject, Layout(views=shown))))
+    return replace(bare, references=tuple(references), bare=bare, views=subject.named(views))
 
 
 def removal(preset: Preset, window: Window, request: Request) -> Plan:
-    for_stitch, image = marked(window)
-    outline = "each" if any(len(crop.regions) > 1 for crop in window.crops) else "the"
-    prompt = request.text(REMOVE.format(outline=outline))
+    window = resized(window, preset.dialect.rounded(window.size))
+    for_stitch, image = _pointed_out(window, preset.dialect)
+    prompt = request.text(removal_prompt(_layout(window, preset.dialect)))
     return Plan("removal", window.size, len(window.crops), prompt, (image,), window=for_stitch)
 
 
-def _count(preset: Preset, request: Request, others: int) -> int:
-    return min(request.max_views, QWEN_IMAGES - others) if preset.form == "qwen" else request.max_views
+def _shown(
+    window: Window, subject: Subject, dialect: Dialect, keep: bool, request: Request
+) -> tuple[Window, torch.Tensor]:
+    """The window for Stitch, and its image as the model sees it."""
+    return (window, pasted_window(window, subject, request.view)) if keep else _pointed_out(window, dialect)
 
 
-def _budget(views: list[View], request: Request) -> float:
-    return MEGAPIXEL * (request.view_megapixels or (ONE_VIEW if len(views) == 1 else SEVERAL_VIEWS))
+def _pointed_out(window: Window, dialect: Dialect) -> tuple[Window, torch.Tensor]:
+    return (window, window.image) if dialect.box_name else marked(window)
 
 
-def _pictures(views: list[View], request: Request) -> tuple[torch.Tensor, ...]:
-    return tuple(on_white(view, size_for(view, _budget(views, request) / len(views))) for view in views)
-
-
-def _panel(views: list[View], request: Request, height: int) -> torch.Tensor:
-    """The views on one sheet. Kontext takes one image, and beside this the window keeps its own coordinates."""
-
-    def cell(columns: int) -> Size:
-        """No wider than the budget allows, or than the widest view needs."""
-        row = height // ceil(len(views) / columns)
-        widest = max(row * view.matte.shape[1] / view.matte.shape[0] for view in views)
-        return max(round(min(_budget(views, request) / height / columns, widest) / STEP), 2) * STEP, row
-
-    def smallest_view(columns: int) -> int:
-        return min(stood_in(Box(0, 0, *cell(columns)), size_of(view.matte)).area for view in views)
-
-    columns = max(range(1, len(views) + 1), key=smallest_view)
-    width, row = cell(columns)
-    panel = torch.ones(1, height, columns * width, 3)
-    for index, view in enumerate(views):
-        panel[(0, *Box(index % columns * width, index // columns * row, width, row).slices)] = on_white(
-            view, (width, row)
-        )
-    return panel
-
-
-def _images(preset: Preset, first: int, count: int) -> str:
-    """'image 2, image 3 and image 4'."""
-    *others, last = (
-        f"{'Picture' if preset.form == 'qwen' else 'image'} {number}" for number in range(first, first + count)
+def _layout(window: Window, dialect: Dialect, views: int = 0) -> Layout:
+    places = max(len(crop.regions) for crop in window.crops)
+    return Layout(
+        scene="the photo" if dialect.view_sizes == "joined" else dialect.image_name,
+        views=counted(dialect.image_name, 1, views) if views else "",
+        boxes=dialect.box_name and counted(dialect.box_name, 0, places),
+        several=places > 1,
     )
-    return f"{', '.join(others)} and {last}" if others else last
+
+
+def _pictures(views: list[View], dialect: Dialect, request: Request) -> list[torch.Tensor]:
+    usual = len(views) if dialect.view_sizes == "full" or len(views) == 1 else SEVERAL_VIEWS
+    pictures: list[torch.Tensor] = []
+    for view in views:
+        pixels, margin = (request.view_megapixels or usual) / len(views), MARGIN
+        if not (pictures or request.view_megapixels or dialect.view_sizes == "even"):
+            share = photo_share(view)
+            pixels = min(max(pixels, share * MARGIN**2), 1)
+            margin = min(MARGIN, sqrt(pixels / share)) if share else MARGIN
+        pictures.append(on_white(view, size_for(view, pixels * MEGAPIXEL, dialect.multiple), margin))
+    return pictures
+
+
+def _joined_sizes(window: Window, main: View, request: Request) -> tuple[Window, Size, float]:
+    """The window and its panel's size, which together have 1 MP at most, and the pixels that the main view should get.
+
+    The result is sampled at the window's size, so that it lies where the window does in the joined picture.
+    """
+    (width, height), area = window.size, window.size[0] * window.size[1]
+    if request.view_megapixels:
+        return window, _panel_size(window.size, request.view_megapixels * MEGAPIXEL / area), 0
+    # The official graph would lay the view's whole photo beside the window, at the same height.
+    photo = main.origin.size[0] / main.origin.size[1] if main.origin else 0
+    wanted = photo_share(main) * min(2 * area, MEGAPIXEL) * photo / (photo + width / height)
+    for share in PANEL_SHARES:
+        room = MEGAPIXEL * (1 - share)
+        size = window.size if area <= room else size_with_area(width / height, room, STEP)
+        panel = _panel_size(size, share / (1 - share))
+        if main_pixels(main, panel, MAIN_SHARES[0]) >= wanted:
+            break
+    return resized(window, size), panel, wanted
+
+
+def _panel_size(window: Size, ratio: float) -> Size:
+    """With `ratio` times the window's area."""
+    across, down = (max(round(side * ratio / STEP), 4) * STEP for side in window)
+    return (across, window[1]) if _fits_beside(window, across) else (window[0], down)
+
+
+def _fits_beside(window: Size, panel_width: int) -> bool:
+    return (window[0] + panel_width) / window[1] <= WIDEST_JOINED

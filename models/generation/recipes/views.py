@@ -21,10 +21,15 @@ def on_white(view: View, size: Size, margin: float = MARGIN) -> torch.Tensor:
     return torch.from_numpy(np.clip(cutout[..., :3] + 1 - cutout[..., 3:], 0, 1))[None]
 
 
-def size_for(view: View, pixels: float) -> Size:
+def size_for(view: View, pixels: float, multiple: int = STEP) -> Size:
     """A picture with about that many pixels, in the view's own shape, so that few are spent on white."""
     width, height = size_of(view.matte)
-    return size_with_area(width / height, max(pixels, (4 * STEP) ** 2), STEP)
+    return size_with_area(width / height, max(pixels, (4 * STEP) ** 2), multiple)
+
+
+def photo_share(view: View) -> float:
+    """How much of its photo the view's box covers; 0 if the photo is not known."""
+    return min(view.box.area / (view.origin.size[0] * view.origin.size[1]), 1) if view.origin else 0
 
 
 def views_to_show(subject: Subject, count: int, first: View | None = None) -> list[View]:

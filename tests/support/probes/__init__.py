@@ -1,5 +1,8 @@
 """Nodes for tests alone: they carry tensors in and out of ComfyUI, and record what reaches a network."""
 
+import copy
+import gc
+import uuid
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -10,6 +13,7 @@ import comfy.ops
 import comfy.patcher_extension
 import comfy.sampler_helpers
 import folder_paths
+import nodes
 import torch
 
 from . import small
@@ -174,3 +178,56 @@ def ProbeControlNet(model):
     settings = model.model.model_config.unet_config | {"in_channels": 4, "hint_channels": 3, "dtype": torch.float32}
     network = small.loaded(lambda: comfy.cldm.cldm.ControlNet(**settings), 5)
     return comfy.controlnet.ControlNet(network, load_device=model.load_device), network.state_dict()
+
+
+@node(("*",), subject="*")
+def ProbeSubject(subject):
+    """Its name, and a mark that stays with its first cut-out."""
+    return ([subject.name, vars(subject.views[0]).setdefault("probe_mark", uuid.uuid4().hex)],)
+
+
+@node(("MODEL",), model="MODEL")
+def ProbeSubclassed(model):
+    """As Nunchaku's loaders leave it: under another class, with no file's path."""
+    model = model.clone()
+    model.model, model.cached_patcher_init = copy.copy(model.model), None
+    stock = model.model.model_config
+    model.model.model_config = type("Quantised", (type(stock),), {})(stock.unet_config)
+    return (model,)
+
+
+@node(("MODEL",), model="MODEL", lora_1="*", lora_2="*")
+def ProbePowerLoras(model, **slots):
+    """With the inputs of rgthree's Power Lora Loader."""
+    for slot in (one for one in slots.values() if one["on"]):
+        (model,) = nodes.LoraLoaderModelOnly().load_lora_model_only(model, slot["lora"], slot["strength"])
+    return (model,)
+
+
+@node(("VAE",), vae="VAE")
+def ProbeCoarseVAE(vae):
+    """Its sizes are the real one's, but it works on a picture an eighth as wide: a megapixel takes minutes on a CPU."""
+    coarse, cell = copy.copy(vae), vae.spacial_compression_encode()
+
+    def scaled(planes, size):
+        flat = torch.nn.functional.interpolate(planes.flatten(1, -3), size, mode="area")
+        return flat.reshape(*planes.shape[:-2], *size)
+
+    def encode(pixels):
+        cells = [side // cell for side in pixels.shape[1:3]]
+        return scaled(
+            vae.encode(scaled(pixels.movedim(3, 1), [side // 8 * cell for side in cells]).movedim(1, 3)), cells
+        )
+
+    def decode(latent):
+        pixels = vae.decode(scaled(latent, [side // 8 for side in latent.shape[-2:]])).flatten(0, -4)
+        return scaled(pixels.movedim(3, 1), [side * cell for side in latent.shape[-2:]]).movedim(1, 3)
+
+    coarse.encode, coarse.decode = encode, decode
+    return (coarse,)
+
+
+@node(("*",), run="INT")
+def ProbeLiveWindows(run):
+    gc.collect()
+    return (sum(type(one).__name__ == "Window" and hasattr(one, "crops") for one in gc.get_objects()),)

@@ -256,7 +256,13 @@ def lora():
 # Under the official files' names, so that workflows and `auto` find them as they would the real ones.
 FILES = {
     "diffusion_models": [
-        (lambda: weights(flux(FLUX2)), "flux-2-klein-4b-fp8", "flux-2-klein-base-4b-fp8", "renamed"),
+        (
+            lambda: weights(flux(FLUX2)),
+            "flux-2-klein-4b-fp8",
+            "flux-2-klein-base-4b-fp8",
+            "flux-2-klein-9b-kv-fp8",
+            "renamed",
+        ),
         (lambda: weights(flux(FLUX2 | {"guidance_embed": True})), "flux2_dev_fp8mixed"),
         (lambda: weights(flux(FLUX1)), "flux1-dev-kontext_fp8_scaled", "flux1-dev"),
         (lambda: weights(flux(FLUX1 | {"in_channels": 96})), "flux1-fill-dev"),
@@ -279,6 +285,7 @@ FILES = {
         (
             lora,
             "style",
+            "Flux2TurboComfyv2",
             "comfyui_subject_lora16",
             "20250321_steps5000_pytorch_lora_weights",
             "Qwen-Image-Edit-2509-Lightning-4steps-V1.0-bf16",
