@@ -28,7 +28,6 @@ class BoxMask(io.ComfyNode):
                 io.Image.Input("image", tooltip="The picture that the box is on."),
                 io.BoundingBox.Input(
                     "box",
-                    component="ImageCrop",
                     default={"x": 128, "y": 128, "width": 256, "height": 256},
                     tooltip="In the image's pixels, from its top left corner.",
                 ),

@@ -1,19 +1,15 @@
 import os
-import shutil
-import subprocess
-from pathlib import Path
 
 import pytest
 import torch
 from hypothesis import settings
-from playwright.sync_api import sync_playwright
 
 from scenemate.models.networks import Networks
 from scenemate.models.networks.weights import DETECTOR, ENCODER, OUTLINER, default_folders, find_weights
-from support.comfyui import PYTHON, comfyui_folder
 from support.downloads import YUNET, fetch_yunet
+from support.frontend import CHROMIUM, chromium
 from support.photos import DATA
-from support.server import serve
+from support.server import serve_small_models
 from support.workflows import workflow_runner
 
 # Two workers run side by side, and their ComfyUI servers and subprocesses with them.
@@ -21,8 +17,6 @@ if workers := os.environ.get("PYTEST_XDIST_WORKER_COUNT"):
     threads = max((os.cpu_count() or 1) // int(workers), 1)
     os.environ.setdefault("OMP_NUM_THREADS", str(threads))
     torch.set_num_threads(threads)
-
-QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
 
 os.environ["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = "0"  # read as Ray is imported; it keeps Ray on loopback
 os.environ["SCENEMATE_MODELS"] = os.pathsep.join(map(str, dict.fromkeys([*default_folders(), YUNET.parent])))
@@ -50,10 +44,7 @@ def networks():
 @pytest.fixture(scope="session")
 def host(tmp_path_factory):
     """A running ComfyUI with small models under the official names."""
-    base = tmp_path_factory.mktemp("comfyui")
-    script = Path(__file__).parent / "support" / "probes" / "small.py"
-    subprocess.run([PYTHON, script, comfyui_folder(), base / "models"], check=True)
-    with serve(base) as server:
+    with serve_small_models(tmp_path_factory.mktemp("comfyui")) as server:
         yield server
 
 
@@ -65,12 +56,10 @@ def result_of(host, networks):
 
 @pytest.fixture(scope="module")
 def browser():
-    chromium = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
-    if not chromium:
+    if not CHROMIUM:
         pytest.skip("Chromium is not on PATH")
-    with sync_playwright() as playwright:
-        yield (browser := playwright.chromium.launch(executable_path=chromium, args=QUIET))
-        browser.close()
+    with chromium() as browser:
+        yield browser
 
 
 @pytest.hookimpl(tryfirst=True)

@@ -146,6 +146,13 @@ def serve(base, *flags):
         process.wait()
 
 
+def serve_small_models(base):
+    """Start ComfyUI with small models under the official names."""
+    script = Path(__file__).with_name("probes") / "small.py"
+    subprocess.run([PYTHON, script, comfyui_folder(), base / "models"], check=True)
+    return serve(base)
+
+
 def _listening(port):
     with socket.socket() as probe:
         return probe.connect_ex(("127.0.0.1", port)) == 0

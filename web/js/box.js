@@ -1,11 +1,15 @@
-// Box Mask on the default canvas: drag on the picture to draw the box, inside it to move it, at a corner to resize it.
+// Box Mask, on both canvases: drag on the picture to draw the box, inside it to move it, at a corner to resize it.
 import { app } from "../../scripts/app.js";
 import { api } from "../../scripts/api.js";
+import { after } from "./hooks.js";
 
 const FIELDS = ["x", "y", "width", "height"];
 const GRIP = 12; // screen pixels
 const SHOWN = 1024; // the picture's longest side
+const HEIGHT = 240; // the least that the picture takes of the node
 const SVG = "http://www.w3.org/2000/svg";
+
+const refreshers = new WeakMap();
 
 const viewUrl = ({ filename, subfolder = "", type }) => api.apiURL(`/view?${new URLSearchParams({ filename, subfolder, type })}`);
 const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
@@ -16,7 +20,14 @@ function pictureOf(node, lastRun) {
   while (["SceneMateInsert", "SceneMateRemove", "Reroute"].includes(source?.type)) {
     source = source.getInputNode(Math.max(source.findInputSlot("scene"), 0));
   }
-  return source?.type === "LoadImage" && source.imgs?.[0] ? { url: source.imgs[0].src } : lastRun;
+  if (source?.type !== "LoadImage") return lastRun;
+  const file = app.nodeOutputs[source.graph.isRootGraph ? source.id : `${source.graph.id}:${source.id}`]?.images?.[0];
+  return file ? { url: viewUrl(file) } : lastRun;
+}
+
+// No event tells a node that a picture upstream has changed, but the frontend then redraws the canvas, under Nodes 2.0 too.
+export function followPictures() {
+  after(app.canvas, "onDrawForeground", () => app.canvas.graph.nodes.forEach((node) => refreshers.get(node)?.()));
 }
 
 export function addPicture(node) {
@@ -27,6 +38,7 @@ export function addPicture(node) {
   const element = document.createElement("div");
   element.className = "scenemate-box";
   element.append(hint, svg);
+  element.style.cssText = `position: relative; min-height: ${HEIGHT - 20}px`; // the classic canvas adds a margin
   hint.style.cssText = "position: absolute; font: 11px sans-serif; color: var(--descrip-text)";
   svg.style.cssText = "position: absolute; width: 100%; height: 100%; cursor: crosshair; touch-action: none";
   rect.style.cssText = "fill: #4af3; stroke: #4af; stroke-width: 2px; vector-effect: non-scaling-stroke; cursor: move";
@@ -59,6 +71,7 @@ export function addPicture(node) {
     const corner = { x: opposite(point.x, x, x + width), y: opposite(point.y, y, y + height) };
     if (corner.x !== null && corner.y !== null) drag = { anchor: corner };
     else drag = event.target === rect ? { offset: [x - point.x, y - point.y] } : { anchor: point };
+    app.canvas.emitBeforeChange(); // the whole drag is one step of undo
     svg.setPointerCapture(event.pointerId);
     event.stopPropagation();
   });
@@ -78,18 +91,24 @@ export function addPicture(node) {
   });
   svg.addEventListener("lostpointercapture", () => {
     drag = null;
-    app.extensionManager.workflow.activeWorkflow?.changeTracker?.checkState();
+    app.canvas.emitAfterChange();
   });
 
-  const options = { serialize: false, canvasOnly: true, hideOnZoom: false, getMinHeight: () => 240, onDraw: refresh };
+  const options = { serialize: false, hideInPanel: true, hideOnZoom: false, getMinHeight: () => HEIGHT };
   node.addDOMWidget("picture", "scenemate_box", element, options).serialize = false;
-  // In its place the default canvas would draw only a notice that it needs Nodes 2.0.
-  Object.assign(widget, { draw() {}, computeSize: () => [0, -4], computeLayoutSize: undefined });
-  const onExecuted = node.onExecuted;
-  node.onExecuted = function (output) {
-    onExecuted?.call(this, output);
+  // In this row the classic canvas would say that the widget needs Nodes 2.0, though its four numbers follow.
+  // A `draw` or a `computeSize` of its own would take those numbers away under Nodes 2.0.
+  widget.drawWidget = (context, { width }) => {
+    context.save();
+    Object.assign(context, { fillStyle: LiteGraph.WIDGET_SECONDARY_TEXT_COLOR, textAlign: "center" });
+    context.fillText("Type the box, or draw it on the picture.", width / 2, widget.y + widget.height * 0.7);
+    context.restore();
+  };
+  refreshers.set(node, refresh);
+  after(widget, "callback", refresh);
+  after(node, "onExecuted", (output) => {
     const picture = output?.scenemate_picture?.[0];
     if (picture) lastRun = { url: viewUrl(picture), size: picture.size };
     refresh();
-  };
+  });
 }

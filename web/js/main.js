@@ -2,7 +2,7 @@
 import { app } from "../../scripts/app.js";
 import { api } from "../../scripts/api.js";
 import { foldAdvanced } from "./advanced.js";
-import { addPicture } from "./box.js";
+import { addPicture, followPictures } from "./box.js";
 import { addReport, showReport } from "./report.js";
 import { addUpload } from "./upload.js";
 
@@ -11,7 +11,10 @@ const SILENT = ["BoxMask", "ShapeMask", "CropToWindow", "SplitLayers", "PreviewS
 
 app.registerExtension({
   name: "SceneMate",
-  setup: () => api.addEventListener("executed", showReport),
+  setup() {
+    api.addEventListener("executed", showReport);
+    followPictures();
+  },
   nodeCreated(node) {
     const name = node.comfyClass?.match(/^SceneMate(\w+)$/)?.[1];
     if (!name) return;

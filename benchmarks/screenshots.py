@@ -1,0 +1,58 @@
+"""Screenshots of the templates on the host's frontend and the newest, on both canvases, and what overlaps in them.
+
+python benchmarks/screenshots.py FOLDER ["Paste with no model" ...] [--frontend 1.57.1 ...]
+"""
+
+import argparse
+import sys
+import tempfile
+from contextlib import nullcontext
+from pathlib import Path
+
+import common  # noqa: F401
+
+from support.comfyui import ROOT, WORKFLOWS
+from support.downloads import FRONTEND
+from support.frontend import CANVASES, Frontend, chromium, overlaps, serve_frontend
+from support.samples import launch_pad, saved
+from support.server import serve_small_models
+from support.workflows import document
+
+NO_NOTICE = "[data-testid=error-overlay] { display: none }"  # of the large models that are missing; it covers nodes
+WINDOW = 2560, 1400  # most templates fit into it at full size
+
+
+def photograph(frontend, path, file):
+    """What is wrong with the template in that view."""
+    frontend.errors.clear()
+    frontend.load(document(path))
+    faults = overlaps(frontend.layout())
+    frontend.page.screenshot(path=file, style=NO_NOTICE)
+    return faults + frontend.errors
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("templates", nargs="*", help="their names; all by default")
+    parser.add_argument("--frontend", nargs="+", default=["own", FRONTEND], help="releases; `own` is the host's")
+    options = parser.parse_args()
+    paths = [ROOT / "workflows" / f"{name}.json" for name in options.templates] or WORKFLOWS
+    if unknown := [path.stem for path in paths if not path.exists()]:
+        parser.error(f"there is no template '{unknown[0]}'")
+    faults = []
+    with tempfile.TemporaryDirectory() as base, serve_small_models(Path(base, "own")) as own, chromium() as browser:
+        saved(own.input / "example.png", launch_pad())
+        for release in options.frontend:
+            with nullcontext(own) if release == "own" else serve_frontend(release, own, Path(base, release)) as host:
+                for canvas in CANVASES:
+                    frontend = Frontend(browser, host, canvas, WINDOW)
+                    for path in paths:
+                        file = options.folder / f"{path.stem}, {release}, {canvas}.png"
+                        faults += [f"{file.stem}: {fault}" for fault in photograph(frontend, path, file)]
+                    frontend.page.close()
+    sys.exit("\n".join(faults) or None)
+
+
+if __name__ == "__main__":
+    main()
