@@ -11,7 +11,7 @@ from pathlib import Path
 
 import common  # noqa: F401
 
-from support.comfyui import ROOT, WORKFLOWS
+from support.comfyui import ROOT, UNRUNNABLE, WORKFLOWS
 from support.downloads import FRONTEND
 from support.frontend import CANVASES, Frontend, chromium, overlaps, serve_frontend
 from support.samples import launch_pad, saved
@@ -37,7 +37,7 @@ def main():
     parser.add_argument("templates", nargs="*", help="their names; all by default")
     parser.add_argument("--frontend", nargs="+", default=["own", FRONTEND], help="releases; `own` is the host's")
     options = parser.parse_args()
-    paths = [ROOT / "workflows" / f"{name}.json" for name in options.templates] or WORKFLOWS
+    paths = [ROOT / "workflows" / f"{name}.json" for name in options.templates] or [*WORKFLOWS, *UNRUNNABLE]
     if unknown := [path.stem for path in paths if not path.exists()]:
         parser.error(f"there is no template '{unknown[0]}'")
     faults = []

@@ -4,7 +4,7 @@ import pytest
 
 from scenemate.models.imaging.box import Box
 from scenemate.models.io.reading import read_photo
-from support.comfyui import ROOT
+from support.comfyui import ROOT, UNRUNNABLE
 from support.downloads import FRONTEND
 from support.frontend import CANVASES, Frontend, overlaps, serve_frontend
 from support.graphs import read_workflow
@@ -52,6 +52,13 @@ def test_the_template_queues_what_its_file_says_and_nothing_in_it_overlaps(host,
         frontend.load(frontend.saved())
         assert frontend.queued() == queued
     assert not frontend.errors
+
+
+@pytest.mark.parametrize("path", UNRUNNABLE, ids=lambda path: path.stem)
+def test_nothing_overlaps_in_a_template_for_a_newer_comfyui(frontend, path):
+    frontend.load(document(path))
+    nodes = frontend.layout()
+    assert len(nodes) == len(document(path)["nodes"]) and not overlaps(nodes)
 
 
 def test_no_widgets_overlap_in_any_new_node_with_its_advanced_inputs_folded_or_shown(host, frontend):

@@ -17,7 +17,9 @@ const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
 // The picture that the box is on: a Load Image's own, also through nodes that keep its size; or else the last run's.
 function pictureOf(node, lastRun) {
   let source = node.getInputNode(0);
-  while (["SceneMateInsert", "SceneMateRemove", "Reroute"].includes(source?.type)) {
+  const passed = new Set(); // the frontend lets links form a loop
+  while (["SceneMateInsert", "SceneMateRemove", "Reroute"].includes(source?.type) && !passed.has(source)) {
+    passed.add(source);
     source = source.getInputNode(Math.max(source.findInputSlot("scene"), 0));
   }
   if (source?.type !== "LoadImage") return lastRun;
