@@ -3,6 +3,7 @@ import pytest
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
+from skimage import data
 
 from scenemate.models.errors import InputError
 from scenemate.models.generation.plan import Request
@@ -15,13 +16,12 @@ from scenemate.models.imaging.pixels import blur
 from scenemate.models.inference.steps import Company, planned
 from scenemate.models.networks import Networks
 from support.photos import backdrop, balls
-from support.samples import garage
 from support.silhouettes import BOX, blocks, paper, placed, subject_of
 from support.trials import batch
 
 POST = subject_of(blocks((0, 0, 80, 120)))
 FLAG = subject_of(blocks((0, 0, 20, 120), (0, 0, 80, 30)))
-ROOM = garage()[100:400, 150:550] / np.float32(255)
+ROOM = data.stereo_motorcycle()[0][100:400, 150:550] / np.float32(255)
 
 
 def colour_in(scene, subject=POST, **how):
@@ -85,6 +85,12 @@ def test_a_white_product_takes_on_a_bulbs_colour_and_deep_shade():
     assert (colour_in(shade) < 0.7 * day).all()
 
 
+def test_a_white_product_stays_white_on_teal_tiles():
+    tiles = paper((0.3, 0.62, 0.64))
+    tiles[::30], tiles[:, ::30], tiles[1::30], tiles[:, 1::30] = (0.85,) * 4
+    assert np.ptp(colour_in(tiles)) < 8
+
+
 def test_white_exposure_warmth_and_the_lock_steer_the_light():
     scene = ROOM.copy()
     scene[10:30, 10:30] = 0.6, 0.5, 0.3
@@ -103,13 +109,14 @@ def test_the_subject_gets_the_scenes_grain(grain):
     assert image[0, 90:150, 170:230].std() == pytest.approx(grain, rel=0.2, abs=0.001)
 
 
-def test_the_subject_is_as_soft_as_the_floor_at_its_feet_whatever_lies_behind():
+def test_the_subject_is_as_soft_as_the_scene_around_its_feet():
     def edge(scene):
         row = placed(scene, POST).matte[0, 140]
         return 1 / float(row.diff().max()) / np.sqrt(2 * np.pi)
 
     soft = blur(ROOM, 2)
     assert edge(ROOM) < 0.5 and edge(np.concatenate([soft[:170], ROOM[170:]])) < 0.5
+    assert edge(np.concatenate([ROOM[:170], soft[170:]])) < 0.5  # as a polished floor mirrors a sharp room
     assert 1.4 < edge(soft) < 2.6
 
 
@@ -180,9 +187,9 @@ def test_a_placement_that_cannot_work_is_refused(how, message):
 
 
 @given(st.data())
-def test_any_silhouette_in_any_placement_gives_a_picture(data):
+def test_any_silhouette_in_any_placement_gives_a_picture(drawn):
     def whole(low, high):
-        return data.draw(st.sampled_from([low, high]) | st.integers(low, high))
+        return drawn.draw(st.sampled_from([low, high]) | st.integers(low, high))
 
     random = np.random.default_rng(whole(0, 99))
     matte = (blur(random.random((whole(1, 60), whole(1, 60)), np.float32), 1.5) > 0.5).astype(np.float32)

@@ -1,1 +1,1 @@
-"""A cut-out's size, light and shadow in a scene."""
+"""A cut-out's pose, light, shadow and reflection in a scene."""

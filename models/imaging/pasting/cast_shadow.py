@@ -8,20 +8,23 @@ from ...arrays import Size, size_of
 from ...opencv import cv2
 from ..box import Box
 from ..layer import Layer
-from ..pixels import blur, distance_to, locate, spread, stretch
+from ..pixels import blur, distance_to, locate, stretch
 from ..placement import Point
 from .camera_angle import LENS
+from .contact_shadow import shadow_gain
 from .solid import Solid
 
 PLAN_PIXELS = 500_000  # of the floor's plan, on which the shadow is drawn
-# The share of each channel's level that it takes. The sky still lights a shadow, so that is a little blue.
-DARKNESS = np.array([0.44, 0.43, 0.40], np.float32)
+DARKNESS = 0.56, 0.42  # the share of the level that the sun's shadow takes, and a window's
+SKY = np.array([1.03, 1, 0.92])  # it still lights a shadow, which is therefore a little blue
 SUN, WINDOW = 0.008, 0.3  # the blur that each gives, in distances from the feet
 BLURS = 6
 SHIFT = 4  # bits of OpenCV's coordinates that are a fraction of a pixel
 
 
-def cast_shadow(solid: Solid, place: Box, to: Point, softness: float, strength: float, scene: Size) -> Layer | None:
+def cast_shadow(
+    solid: Solid, place: Box, to: Point, softness: float, strength: np.ndarray, scene: Size
+) -> Layer | None:
     """The gain that lays the shadow of the solid's top on `to`; none if all of the shadow is off the scene."""
     scale = place.height / len(solid.shape)
     solids = solid.discs * scale
@@ -35,7 +38,8 @@ def cast_shadow(solid: Solid, place: Box, to: Point, softness: float, strength: 
     def fallen(discs: np.ndarray) -> np.ndarray:
         """Their shadows, as x, y and radius in the scene."""
         column, floor, heights, radius = discs.T
-        share = heights.clip(0) / tallest
+        # What shows above the middle of the top is its far side, which is no higher.
+        share, floor = heights.clip(0, 1.1 * tallest) / tallest, floor - (heights - 1.1 * tallest).clip(0)
         growth = 1 / np.maximum(1 - share + share / nearness, 0.3)
         x = foot[0] + growth * (place.x + column - foot[0] + share * across / nearness)
         y = foot[1] + growth * (place.y + floor - foot[1] + share * down / nearness)
@@ -71,7 +75,7 @@ def cast_shadow(solid: Solid, place: Box, to: Point, softness: float, strength: 
     least = max(0.8, 0.5 * zoom)
     sigma = (least + spreading * distance_to(feet > 0)).clip(max=least + zoom * widest)
     shade = stretch(_blurred(hard.astype(np.float32), sigma), (size[0], max(round(size[1] * solid.tilt * 1.5), 2)))
-    gain = (1 - spread(np.where(shade < 0.003, 0, shade)) * DARKNESS) ** np.float32(strength)
+    gain = shadow_gain(1 - shade * np.interp(softness, (0, 1), DARKNESS), strength * SKY)
     padded = Box(0, 0, *size_of(gain)).grown(1)
     return Layer(np.pad(gain, ((1, 1), (1, 1), (0, 0)), constant_values=1), locate(padded, size_of(gain), frame))
 

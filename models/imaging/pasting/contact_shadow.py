@@ -12,39 +12,54 @@ from .solid import Solid
 HEIGHTS = 0.0, 0.02, 0.05, 0.11, 0.24, 0.5, 1.0  # the solid is cut into slices between these, in its own height
 ROOM = 0.5  # around the subject, in its size: the default reach
 PLAN_ZOOM = 0.5  # the pool is soft, and is drawn at this share of the silhouette's resolution
-POOL, CONTACT = 0.62, 0.6  # the share of the picture's level that each takes at most
+POOL, CONTACT = 0.82, 0.62  # the share of the picture's level that each takes at most
 
 
-def contact_shadow(solid: Solid, place: Box, strength: float, ambient: float = 1) -> Layer:
-    """`ambient` is the share of the light that comes from all around."""
+def contact_shadow(solid: Solid, place: Box, strength: np.ndarray, ambient: float = 1) -> Layer:
+    """`strength` is RGB, and `ambient` is the share of the light that comes from all around."""
     size = size_of(solid.shape)
     unit = float(np.sqrt(size[0] * size[1]))
     frame = Box(0, 0, *size).grown(ROOM * unit + 4)
-    gain = (1 - POOL * ambient * _pool(solid, frame, unit)) * (1 - CONTACT * _contact(solid, frame, unit))
-    return Layer(spread(np.where(gain > 0.998, 1, gain**strength).astype(np.float32)), locate(frame, size, place))
+    gain = (1 - POOL * ambient * _pool(solid, frame, unit)) * (1 - CONTACT * _contact(solid, frame, unit, ambient))
+    return Layer(shadow_gain(gain, strength), locate(frame, size, place))
+
+
+def shadow_gain(gain: np.ndarray, strength: np.ndarray) -> np.ndarray:
+    """RGB, from one channel and a strength for each. It is exactly 1 where the shadow is too faint to see."""
+    logarithm = np.log(np.where(gain > 0.998, 1, gain).astype(np.float32))
+    return np.exp(cv2.transform(spread(logarithm), np.diag(strength)))
 
 
 def _pool(solid: Solid, frame: Box, unit: float) -> np.ndarray:
     """The share of the sky that the solid hides from the floor. A slice hides it about as far around as it is high."""
     size = round(frame.width * PLAN_ZOOM), round(frame.height * PLAN_ZOOM / solid.tilt)
     column, floor, height, radius = solid.discs.T
-    centres = np.rint((np.stack([column, floor], axis=1) - (frame.x, frame.y)) * size / frame.size - 0.5).astype(int)
+
+    def on_plan(points: np.ndarray) -> np.ndarray:
+        return np.rint((points - (frame.x, frame.y)) * size / frame.size - 0.5).astype(np.int32)
+
+    centres = on_plan(np.stack([column, floor], axis=1))
     edges = np.multiply(HEIGHTS, max(height.max(), 1))
     slices = np.zeros((len(edges) - 1, size[1], size[0]), np.uint8)
     numbers = np.searchsorted(edges[1:-1], height)
-    for number, x, y, width in np.unique(np.c_[numbers, centres, np.rint(radius * PLAN_ZOOM).astype(int)], axis=0):
-        cv2.circle(slices[number], (int(x), int(y)), int(width), 1, -1)
+    circles = np.c_[numbers, centres, np.rint(radius * PLAN_ZOOM).astype(int)]
+    for number, x, y, width in set(map(tuple, circles.tolist())):
+        cv2.circle(slices[number], (x, y), width, 1, -1)
+    outline, rise = solid.block
+    for plan in slices[: np.searchsorted(edges[:-1], rise)]:
+        cv2.fillConvexPoly(plan, on_plan(outline), 1)
     light = np.ones(slices.shape[1:], np.float32)
     for plan, upper in zip(slices, edges[1:], strict=True):
         light *= 1 - 0.5 * blur(plan.astype(np.float32), PLAN_ZOOM * (0.6 * upper + 1))
-    # It ends where the reach does.
+    # It ends where the reach does, and well below the subject's top, where there is likelier a wall than floor.
     across, down = (
-        ramp(np.minimum(np.arange(side), np.arange(side)[::-1]), 1, 0.6 * ROOM * unit) for side in frame.size
+        ramp(np.minimum(np.arange(side), np.arange(side)[::-1]), 1, 1.1 * ROOM * unit) for side in frame.size
     )
+    down *= ramp(np.arange(frame.y, frame.bottom), 0.15 * len(solid.shape), 0.6 * len(solid.shape))
     return stretch(1 - light, frame.size) * across * down[:, None]
 
 
-def _contact(solid: Solid, frame: Box, unit: float) -> np.ndarray:
+def _contact(solid: Solid, frame: Box, unit: float, ambient: float) -> np.ndarray:
     """The crevice between each foot and the floor."""
     touching = np.zeros(len(solid.sole), np.float32)
     touching[solid.touching] = 1
@@ -55,4 +70,4 @@ def _contact(solid: Solid, frame: Box, unit: float) -> np.ndarray:
     def lowered(rows: float, sigma: float) -> np.ndarray:
         return blur(cut(soles, frame.moved(0, -max(round(rows * unit), 1))), sigma * unit + 0.3)
 
-    return 1 - (1 - lowered(0.008, 0.005)) * (1 - 0.55 * lowered(0.016, 0.018))
+    return 1 - (1 - lowered(0.008, 0.005)) * (1 - 0.85 * ambient * lowered(0.024, 0.026))

@@ -11,7 +11,7 @@ from ...arrays import Size, size_of
 from ...errors import InputError
 from ...opencv import cv2
 from ..box import Box
-from ..pixels import blur, grey, ramp, spread, stretch
+from ..pixels import blur, grey, ramp, spread
 from ..placement import Placement, Point
 
 SAMPLES = 192  # a side of the picture that statistics are taken from
@@ -20,9 +20,9 @@ WHITE = 0.88  # the level of a white thing's face in a product photo
 YELLOW = 0.16  # warm light is greener than the mean of its red and blue by this share of their difference
 WARM = 0.4 * np.array([0.5, YELLOW, -0.5])  # the logarithms of the gains at a warmth of 1
 FLARE = 0.02  # added to levels, so that the colour of black counts for nothing
-TINT_SIDE = 64
+TINT_SIDE = 96
 HAZE = 0.7  # the share of the scene's blackest that is taken for haze or fading
-LEVELS = 0.3, 1.0  # a guess goes no lower, since a subject that cannot be seen is of no use
+LEVELS = 0.35, 1.0  # a guess goes no lower, since a subject that cannot be seen is of no use
 DARKEST_WHITE = 0.05
 
 
@@ -31,6 +31,8 @@ class Light:
     white: np.ndarray  # RGB: the levels that a white thing has here
     black: np.ndarray  # RGB
     monochrome: bool
+    floor: np.ndarray  # RGB: how far each channel of the floor lies below its highest, from 0 to 1
+    varied: float  # 0 on a plain backdrop, and 1 in a picture of many things
 
     def on(self, cutout: np.ndarray, highlight: float, placement: Placement) -> np.ndarray:
         """A premultiplied cut-out from a photo whose white was `highlight`, as it would look here."""
@@ -79,7 +81,16 @@ def read_light(scene: np.ndarray, place: Box, white: Point | None = None) -> Lig
         white=here,
         black=HAZE * black * varied * (black.max() < 0.2),
         monochrome=bool(varied > 0.5 and brightness.std() > 0.1 and np.ptp(whole, axis=2).max() < 0.02),
+        floor=_floor(scene, place),
+        varied=varied,
     )
+
+
+def _floor(scene: np.ndarray, place: Box) -> np.ndarray:
+    seen = place.clipped(size_of(scene))
+    feet = Box(seen.x, seen.bottom - 1, seen.width, 1).grown(0.05 * seen.height).clipped(size_of(scene))
+    colour = np.median(sampled(scene[feet.slices], 32), axis=(0, 1)).clip(0) + FLARE
+    return 1 - colour / colour.max()
 
 
 def _variety(brightness: np.ndarray) -> float:
@@ -104,12 +115,14 @@ def _likely_level(scene: np.ndarray, whole: np.ndarray, place: Box) -> float:
     )
     signs = (whole, 0.5, 0.17), (near, 0.98, 0.17), (close, 0.95, 0.27), (close, 0.5, 0.12)
     levels = [(np.quantile(brightest(part).clip(0, 1), rank) + FLARE) ** share for part, rank, share in signs]
-    return float(np.clip(0.99 * np.prod(levels), *LEVELS))
+    # A bright floor does prove bright light.
+    return float(np.clip(max(0.97 * np.prod(levels), np.quantile(brightest(close), 0.6)), *LEVELS))
 
 
 def _likely_tint(whole: np.ndarray, place: Box, scene: Size) -> np.ndarray:
     """The logarithms of the light's colour, read on what is bright, near, and of a colour that light can have."""
-    pixels = stretch(whole, (TINT_SIDE, TINT_SIDE))
+    # Averaging would mix thin white lines, such as grout, with the paint beside them.
+    pixels = cv2.resize(whole, (TINT_SIDE, TINT_SIDE), interpolation=cv2.INTER_NEAREST)
     red, green, blue = cv2.split(np.log(pixels + FLARE))
     warm = red - blue
     stray = green - (red + blue) / 2 - YELLOW * warm.clip(0)
@@ -124,7 +137,7 @@ def _likely_tint(whole: np.ndarray, place: Box, scene: Size) -> np.ndarray:
     # A set in one colour is paint, unless that is the colour of a bulb. Nor is any light as blue or green as paint.
     colours = float(ramp(np.hypot(warm.std(), stray.std()), 0.04, 0.1))
     is_bulb = warmth > 0 and abs(strayness) < 0.04 + 0.12 * warmth
-    trust = 1 if is_bulb else colours * np.exp(-((min(warmth, 0) / 0.55) ** 4) - (strayness / 0.16) ** 4)
+    trust = 1 if is_bulb else colours * np.exp(-((min(warmth, 0) / 0.55) ** 4) - (strayness / 0.075) ** 2)
     tint = trust * np.array([warmth / 2, YELLOW * max(warmth, 0) + strayness, -warmth / 2])
     return tint - tint.max()
 

@@ -1,11 +1,11 @@
 """A cut-out and a placement become the layers of a paste."""
 
 from dataclasses import dataclass
-from math import ceil
+from math import ceil, sqrt
 
 import numpy as np
 
-from ...arrays import size_of
+from ...arrays import Size, resize, size_of
 from ..box import Box
 from ..composite import Layers
 from ..layer import Layer
@@ -16,12 +16,13 @@ from .cast_shadow import cast_shadow
 from .contact_shadow import contact_shadow
 from .cutout_layer import posed, premultiplied, resized, stood_in
 from .lens import defocus_at, defocused, grain_of, grained
-from .light import read_light
+from .light import Light, read_light
 from .reflection import reflection_layer
 from .shading import shaded
 from .solid import Solid
 
-AMBIENT = 0.55  # the share of the light that still comes from all around, beside an aimed one
+RICHER = 0.5  # light in a shadow has met the floor more than once, so the floor's colour deepens there
+AMBIENT = 0.22, 0.68  # the share of the light that still comes from all around: beside the sun, and beside a window
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,7 +34,9 @@ class Pasted:
 
     @property
     def layers(self) -> list[Layers]:
-        return [*(Layers(shadow, None) for shadow in self.shadows), Layers(None, self.subject, self.reflection)]
+        """The shadows lie over the reflection, which would otherwise light the floor under the feet."""
+        shadows = (Layers(shadow, None) for shadow in self.shadows)
+        return [Layers(None, None, self.reflection), *shadows, Layers(None, self.subject)]
 
 
 def pasted_in(
@@ -51,25 +54,30 @@ def pasted_in(
     solid = Solid.of(cutout[..., 3], tilt_at(scene, place)).settled()
 
     seen = place if place.clipped(size_of(scene)).area else placement.box
+    # One that is mostly outside the frame gets no more pixels than the scene has, or than it had.
+    scale = min(scale, sqrt(max(scene[..., 0].size, cutout[..., 0].size) / place.area))
     size = max(round(place.width * scale), 1), max(round(place.height * scale), 1)
     enlargement = size[0] / cutout.shape[1]
-    cutout = read_light(scene, seen, placement.white).on(resized(cutout, size), highlight, placement)
-    cutout = shaded(cutout, solid, place, placement.shadow_to, placement.match_light * min(placement.shadow, 1))
+    light = read_light(scene, seen, placement.white)
+    cutout = resized(cutout, size) if enlargement < 1 else cutout  # it is lit where it has the fewer pixels
+    cutout = shaded(light.on(cutout, highlight, placement), solid, place, placement, light)
     reflection = reflection_layer(cutout, solid, place, placement.reflection) if placement.reflection else None
 
     defocus = defocus_at(scene, seen) * placement.match_light * scale
     margin = Box(0, 0, *size).grown(3 + 3 * defocus)
-    cutout = defocused(cut(cutout, margin), defocus, enlargement)
+    cutout = defocused(cut(resize(cutout, size), margin), defocus, enlargement)
     if placement.match_light:
         cutout = grained(cutout, grain_of(scene) * (placement.match_light * min(scale, 1)) ** 2, abs(place.x + place.y))
     subject = Layer(cutout, locate(margin, size, place))
-    return Pasted(place, subject, _shadows(solid, place, placement, scene), reflection)
+    return Pasted(place, subject, _shadows(solid, place, placement, light, size_of(scene)), reflection)
 
 
-def _shadows(solid: Solid, place: Box, placement: Placement, scene: np.ndarray) -> tuple[Layer, ...]:
+def _shadows(solid: Solid, place: Box, placement: Placement, light: Light, scene: Size) -> tuple[Layer, ...]:
     if not placement.shadow:
         return ()
+    strength = placement.shadow * (1 + RICHER * (light.floor - light.floor.mean()))
     if not placement.shadow_to:
-        return (contact_shadow(solid, place, placement.shadow),)
-    cast = cast_shadow(solid, place, placement.shadow_to, placement.shadow_softness, placement.shadow, size_of(scene))
-    return (contact_shadow(solid, place, placement.shadow, AMBIENT), *([cast] if cast else []))
+        return (contact_shadow(solid, place, strength),)
+    cast = cast_shadow(solid, place, placement.shadow_to, placement.shadow_softness, strength, scene)
+    ambient = float(np.interp(placement.shadow_softness, (0, 1), AMBIENT))
+    return (contact_shadow(solid, place, strength, ambient), *([cast] if cast else []))

@@ -9,8 +9,9 @@ from ..layer import Layer
 from ..pixels import blur, cut, locate, ramp, stretch
 from .solid import Solid
 
-SIDE = 1024  # no floor mirrors more finely
-OPACITY = 0.7  # at the feet, at full strength
+SIDE = 768  # no floor mirrors more finely
+OPACITY = 0.8  # at the feet, at full strength
+DIMMED = 0.8  # a floor gives back less light than the subject, and it hides what the floor mirrored before
 ROUGHNESS = 0.02  # the blur at half the subject's height, in that height
 
 
@@ -34,6 +35,6 @@ def reflection_layer(cutout: np.ndarray, solid: Solid, place: Box, strength: flo
     mirrored *= ramp(depth, -0.03, -0.01)[..., None]
     sharp, soft = blur(mirrored, 0.1 * ROUGHNESS * height + 0.3), blur(mirrored, ROUGHNESS * height + 0.3)
     mirrored = sharp + (soft - sharp) * np.clip(depth / 0.5, 0, 1)[..., None]
-    fade = (1 - np.clip(depth / (0.55 + 0.4 * strength), 0, 1)) ** 2
-    pixels = (mirrored * (OPACITY * strength * fade)[..., None]).astype(np.float32)
+    fade = (1 - np.clip(depth / (0.6 + 0.4 * strength), 0, 1)) ** 1.5
+    pixels = (mirrored * (DIMMED, DIMMED, DIMMED, 1) * (OPACITY * strength * fade)[..., None]).astype(np.float32)
     return Layer(cut(pixels, Box(0, 0, *frame.size).grown(2)), locate(frame.grown(2), size, place))

@@ -15,7 +15,8 @@ from ..pixels import blur, components, distance_to, ramp, stretch
 
 SIDE = 224  # of the silhouette
 USUAL_TILT = 0.3  # 17°: a table seen from a chair, or a floor from across a room
-MAX_TILT = 0.7
+MAX_TILT = 0.8
+BALL = 0.92  # a foot that is rounder than this belongs to a ball, which looks the same from any height
 
 
 @dataclass(frozen=True)
@@ -25,7 +26,7 @@ class Form:
     say: float  # how far its feet decide the tilt, beside the scene
 
 
-ROUND, BOXY, OTHER = Form(0.7, np.inf, 0.8), Form(3, 0.25, 0.5), Form(1, 0.4, 0.5)
+ROUND, BOXY, OTHER = Form(0.7, np.inf, 0.8), Form(3, 0.25, 0.5), Form(1, 0.4, 0.7)
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,8 +42,11 @@ class Solid:
 
     def settled(self) -> "Solid":
         """With a tilt between the one that it was given and the one that its feet show."""
-        tilt = self.tilt + self.form.say * (self.seen_tilt - self.tilt)
-        return Solid(self.cover, float(np.clip(tilt, 0.8 * self.tilt, min(1.5 * self.tilt, MAX_TILT))))
+        if self.seen_tilt > BALL:
+            return self
+        say = self.form.say * min(np.ptp(self.touching) / (0.6 * len(self.sole)), 1)  # a narrow foot shows little
+        tilt = self.tilt + say * (self.seen_tilt - self.tilt)
+        return Solid(self.cover, float(np.clip(tilt, 0.8 * self.tilt, min(2.2 * self.tilt, MAX_TILT))))
 
     @cached_property
     def shape(self) -> np.ndarray:
@@ -66,29 +70,34 @@ class Solid:
     @cached_property
     def feet(self) -> list[np.ndarray]:
         """The columns of each stretch of the lower outline that lies on the floor."""
-        (width, height), sole = size_of(self.shape), self.sole
+        sole = self.sole
         slope = np.abs(np.gradient(blur(np.pad(sole, 2)[None], 1.3)[0]))[2:-2]
-        around = np.pad(sole, 3)
-        is_tip = sole >= np.lib.stride_tricks.sliding_window_view(around, 7).max(axis=1)
+        is_tip = sole >= np.lib.stride_tricks.sliding_window_view(np.pad(sole, 3), 7).max(axis=1)
         labels, stats = components((((slope < self.form.steepest) | is_tip) & (sole > 0))[None])
-        feet = []
-        for label in range(1, len(stats)):
-            columns = np.flatnonzero(labels[0] == label)
-            lowest = columns[sole[columns].argmax()]
-            rise = sole.max() - sole[lowest]
-            # A belly has legs on both sides. A far leg may be half behind a near one, but is narrow.
-            lower = sum(around[at] > sole[lowest] + 1 for at in (columns[0], columns[-1] + 6))
-            hangs = lower == 2 or (lower == 1 and not self._is_leg(columns))
-            # A handle or a drooping leaf is thin for its height above the floor.
-            thickness = np.append(self.shape[: int(sole[lowest]), lowest][::-1], False).argmin()
-            if not hangs and rise <= min(1.15 * self.tilt * width, 0.4 * height) and thickness >= 0.8 * rise:
-                feet.append(columns)
-        return feet
+        stretches = (np.flatnonzero(labels[0] == label) for label in range(1, len(stats)))
+        return [columns for columns in stretches if self._stands(columns)]
 
-    def _is_leg(self, columns: np.ndarray) -> bool:
-        around = np.pad(self.sole, 5)
-        step = self.sole[columns].max() - min(around[columns[0]], around[columns[-1] + 10])
-        return bool(len(columns) < 0.15 * len(self.sole) and step > 0.15 * len(self.shape))
+    def _stands(self, columns: np.ndarray) -> bool:
+        (width, height), sole = size_of(self.shape), self.sole
+        lowest = columns[sole[columns].argmax()]
+        level = sole[lowest]
+        rise = sole.max() - level
+        # A far foot is only so much higher up. A handle or a drooping leaf is thin for its height above the floor.
+        thickness = np.append(self.shape[: int(level), lowest][::-1], False).argmin()
+        if rise > min(1.15 * self.tilt * width, 0.4 * height) or thickness < 0.8 * rise:
+            return False
+
+        def is_clear(outwards: np.ndarray) -> bool:
+            """Whether the outline goes up on that side before it goes lower: a foot is no mere shoulder of a flank."""
+            lower = np.flatnonzero(outwards > level + 1)
+            return not len(lower) or level - outwards[: lower[0]].min() >= 0.15 * rise - 0.5
+
+        clear = sum(map(is_clear, (sole[lowest::-1], sole[lowest:])))
+        is_belly = min(sole[: lowest + 1].max(), sole[lowest:].max()) > level + 0.12 * height
+        # A far leg may be half behind a near one, but it is narrow, and has an upright side.
+        beside = np.pad(sole, 4)[[columns[0], columns[-1] + 8]]
+        is_leg = len(columns) < 0.15 * width and sole[columns].min() - beside.min() > 0.1 * height
+        return bool((clear == 2 and not is_belly) or (clear and is_leg))
 
     @cached_property
     def touching(self) -> np.ndarray:
@@ -108,7 +117,7 @@ class Solid:
         sags = 2 * (sole - self._chord(self.touching)) / span
         sag, is_arc = float(sags.max()), sags.mean() > 0.58 * sags.max()  # a corner has 1/2, and an arc 2/3
         # Of an arc, only the flatter part is taken for a foot.
-        return sag / max(1 - 2 * sag / self.form.steepest, 0.25) ** 0.5 if is_arc else sag
+        return sag / max(1 - 2 * sag / self.form.steepest, 0.15) ** 0.5 if is_arc else sag
 
     def _chord(self, foot: np.ndarray) -> np.ndarray:
         return np.linspace(self.sole[foot[0]], self.sole[foot[-1]], len(foot))
@@ -166,11 +175,15 @@ class Solid:
     @cached_property
     def top(self) -> np.ndarray:
         """The column, the floor's row and the height of the middle of its top, which is as deep as a level face."""
+        if self.form is ROUND:
+            _, floor, height, radius = self.discs.T
+            upper = floor - height - self.tilt * radius
+            return self.discs[(radius * (upper <= upper.min() + 0.02 * SIDE)).argmax(), :3]
         first = int(self.shape.any(axis=1).argmax())
         widest = np.maximum.accumulate(self.shape[first:].sum(axis=1))
         depths = np.minimum(widest, 2 * max(self._deepest, OTHER.deepest * min(self.shape.shape))) * self.tilt
         rows = max(int(np.append(np.arange(len(depths)) > depths + 0.02 * SIDE, True).argmax()), 1)
         columns = np.flatnonzero(self.shape[first : first + rows].any(axis=0))
         column, row = (columns[0] + columns[-1]) // 2, first + min(depths[rows - 1], rows) / 2
-        floor = self.floor[int(row), column]
-        return np.array([column + 0.5, floor, floor - row])
+        under = self.floor[int(row), column]
+        return np.array([column + 0.5, under, under - row])
