@@ -8,11 +8,11 @@ import numpy as np
 from ..arrays import Size, capped, size_of, to_float
 from ..imaging.box import Box
 from ..imaging.pasting.solid import OTHER, USUAL_TILT, Solid
-from ..imaging.pixels import blur, filled, stretch, warp
+from ..imaging.pixels import blur, filled, grow, shrink, stretch, warp
 from ..opencv import cv2
 
 # What each fault costs. A view that has to be enlarged 2.7 times costs 1.
-CUT_OFF, RAGGED, LEANING, HEIGHT, SHAPE, DIM = 9, 3, 1.5, 1.2, 0.35, 0.4
+CUT_OFF, RAGGED, LEANING, HEIGHT, SHAPE, DIM = 9, 3, 1.5, 1.2, 0.5, 0.4
 FLAT = 0.03  # a letterbox's bar varies by less, even as a JPEG
 BAR_EDGE = 0.7  # and the picture begins along this share of its length at once
 
@@ -33,7 +33,8 @@ class Stance:
 
     def flaws(self, truncation: float) -> float:
         """`truncation` is the share of its box's edge at which its photo's frame cuts it off."""
-        return CUT_OFF * max(truncation, self.sliced) + RAGGED * self.ragged
+        cut_off = max(truncation, self.sliced)
+        return CUT_OFF * (cut_off + min(cut_off, 0.05)) + RAGGED * self.ragged  # even a small cut shows
 
     def misfit(self, own: Size, highlight: float, box: Size, tilt: float | None) -> float:
         """How badly a view of size `own` would stand in the box, on a floor that is seen at `tilt`."""
@@ -78,12 +79,12 @@ def _sliced(solid: Solid) -> float:
 
 
 def _ragged(shape: np.ndarray) -> float:
-    """How much longer the outer outline is than a smoothed one. Legs and a spout are in both."""
-    padded = np.pad(shape, 12).astype(np.float32)
+    """How much longer the outer outline is than a smoothed one. Legs are in both, and a cord in neither."""
+    padded = grow(shrink(np.pad(shape, 12), 2), 2).astype(np.float32)
     rough, smooth = (
         sum(cv2.arcLength(one, True) for one in _outlines(blur(padded, sigma) > 0.5)) for sigma in (0.6, 3)
     )
-    return min(rough / max(smooth, 1) - 1, 1)
+    return float(np.clip(rough / max(smooth, 1) - 1, 0, 0.3))
 
 
 def _outlines(shape: np.ndarray) -> list[np.ndarray]:
@@ -96,7 +97,7 @@ def _lean(solid: Solid) -> float:
     across, down, both = moments["mu20"], moments["mu02"], moments["mu11"]
     centre = moments["m10"] / moments["m00"]
     overhang = max(solid.touching.min() - centre, centre - solid.touching.max(), 0)
-    return max(abs(both) / (across + down + 1e-6), _axis(solid.cover)) + atan2(overhang, len(solid.shape) / 2)
+    return max(0.6 * abs(both) / (across + down + 1e-6), _axis(solid.cover)) + atan2(overhang, len(solid.shape) / 2)
 
 
 def _axis(cover: np.ndarray) -> float:
@@ -110,4 +111,4 @@ def _axis(cover: np.ndarray) -> float:
         return float(np.abs(warp(small, np.c_[mirror, centre - mirror @ centre], size_of(small)) - small).sum())
 
     best = min(np.radians(np.arange(-30, 31, 3)), key=unlike)
-    return abs(float(best)) if unlike(best) < min(0.14 * small.sum(), 0.7 * unlike(0)) else 0
+    return abs(float(best)) if unlike(best) < min(0.11 * small.sum(), 0.7 * unlike(0)) else 0

@@ -46,7 +46,7 @@ def test_each_scene_of_a_folder_gets_the_product_at_its_own_mask_or_the_box(host
         write_photo(folder / name, Photo.of(backdrop(*size)))
     Image.fromarray(box_mask((150, 250), [[Box(10, 20, 40, 40)]])[0].numpy() > 0).save(folder / "kitchen_MASK.png")
     scenes = setup.add("SceneMateLoadScenes", photos="rooms", left=50, top=50, width=25, height=40)
-    pasted = setup.add("SceneMateInsert", subject=setup.subject, scene=scenes[0], mask=scenes[1])
+    pasted = setup.add("SceneMateInsert", subject=setup.subject, scene=scenes[0], mask=scenes[1], view=1)
     mattes, names = setup.values(pasted[1], scenes[2])
     found = [Box.around(matte[0].numpy() > 0.5) for matte in mattes]
     assert (
