@@ -146,16 +146,30 @@ def _mitsuba():
     return mitsuba
 
 
-def _render(shot, world, integrator):
-    mi = _mitsuba()
-    film = {"type": "hdrfilm", "pixel_format": "rgba", "rfilter": {"type": "box"}}
-    camera = {
+def camera_of(shot, size, samples):
+    return {
         "type": "perspective",
         "fov": shot.field,
-        "to_world": mi.ScalarTransform4f().look_at(shot.eye.tolist(), [0, shot.aim, 0], [0, 1, 0]),
-        "film": film | {"width": shot.size[0], "height": shot.size[1]},
-        "sampler": {"type": "multijitter", "sample_count": shot.samples},
+        "to_world": _mitsuba().ScalarTransform4f().look_at(shot.eye.tolist(), [0, shot.aim, 0], [0, 1, 0]),
+        "film": {
+            "type": "hdrfilm",
+            "pixel_format": "rgba",
+            "rfilter": {"type": "box"},
+            "width": size[0],
+            "height": size[1],
+        },
+        "sampler": {"type": "multijitter", "sample_count": samples},
     }
+
+
+def sun_of(sun):
+    far, sine = 200, sin(radians(sun.radius))
+    glow = {"type": "area", "radiance": rgb(np.divide(sun.strength, np.pi * sine**2))}
+    return {"type": "sphere", "center": list(far * sun.direction), "radius": far * sine, "emitter": glow}
+
+
+def _render(shot, world, integrator):
+    mi, camera = _mitsuba(), camera_of(shot, shot.size, shot.samples)
     scene = mi.load_dict({"type": "scene", "integrator": {"type": "path"} | integrator, "camera": camera} | world)
     return np.array(mi.render(scene))
 
@@ -163,7 +177,7 @@ def _render(shot, world, integrator):
 def _world(shot):
     mi = _mitsuba()
     place = mi.ScalarTransform4f
-    colour = _rgb(shot.floor)
+    colour = rgb(shot.floor)
     if shot.texture:
         pattern = (getattr(data, shot.texture)()[..., None] / 255) ** 2.2
         albedo = mi.Bitmap((pattern / pattern.mean() * shot.floor).clip(0, 0.95).astype(np.float32))
@@ -178,22 +192,20 @@ def _world(shot):
         turned = place().rotate([0, 1, 0], shot.environment_turn)
         world["sky"] = {"type": "envmap", "filename": str(file), "to_world": turned}
     elif any(shot.environment):
-        world["sky"] = {"type": "constant", "radiance": _rgb(shot.environment)}
-    if sun := shot.sun:
-        far, sine = 200, sin(radians(sun.radius))
-        glow = {"type": "area", "radiance": _rgb(np.divide(sun.strength, np.pi * sine**2))}
-        world["sun"] = {"type": "sphere", "center": list(far * sun.direction), "radius": far * sine, "emitter": glow}
+        world["sky"] = {"type": "constant", "radiance": rgb(shot.environment)}
+    if shot.sun:
+        world["sun"] = sun_of(shot.sun)
     return world | {f"thing{number}": _shape(one) for number, one in enumerate((shot.thing, *shot.props)) if one}
 
 
-def _rgb(colour):
+def rgb(colour):
     return {"type": "rgb", "value": [float(one) for one in colour]}
 
 
 def _shape(thing):
     mi = _mitsuba()
     _, faces, uv, picture = _mesh(thing.name)
-    colour = {"type": "bitmap", "filename": str(picture)} if picture else _rgb(thing.colour)
+    colour = {"type": "bitmap", "filename": str(picture)} if picture else rgb(thing.colour)
     paint = mi.Properties()
     paint["bsdf"] = mi.load_dict({"type": "twosided", "bsdf": {"type": "diffuse", "reflectance": colour}})
     points, smooth = vertices(thing), thing.name not in BUILT

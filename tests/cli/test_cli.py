@@ -7,6 +7,7 @@ import pytest
 from PIL import Image
 
 from scenemate.models.arrays import to_float
+from scenemate.models.cli.commands.demo import PICTURES
 from scenemate.models.imaging.box import Box
 from scenemate.models.io.photo import Photo
 from scenemate.models.io.reading import read_photo
@@ -102,13 +103,14 @@ def test_a_mistake_is_one_line_and_status_2_and_writes_nothing(scenemate, tmp_pa
     assert {file: file.read_bytes() for file in tmp_path.iterdir()} == before
 
 
-def test_the_demo_writes_before_and_after_and_overwrites_nothing(scenemate, tmp_path, networks):
+def test_the_demo_shows_each_subject_in_its_scenes_and_overwrites_nothing(scenemate, tmp_path, networks):
     (tmp_path / "scenemate-demo.png").write_bytes(b"mine")
     status, out, _ = scenemate("demo --json")
     sheet = to_float(read_photo(tmp_path / json.loads(out)["output"]).pixels)
-    _, before, after = np.split(sheet[:-40, 8:], 3, axis=1)
     assert status == 0 and (tmp_path / "scenemate-demo.png").read_bytes() == b"mine"
-    assert 0.02 < (np.abs(before - after).max(axis=2) > 0.1).mean() < 0.4
+    for name, left, top in (("sunny_tiles", 616, 8), ("evening", 1224, 492)):
+        before, after = to_float(read_photo(PICTURES / f"{name}.jpg").pixels), sheet[top:, left:][:450, :600]
+        assert 0.08 < (np.abs(before - after).max(axis=2) > 0.1).mean() < 0.4
 
 
 def test_row_15_the_base_install_pins_nothing_and_models_load_without_heavy_imports(tmp_path):

@@ -1,42 +1,64 @@
 """`scenemate demo`."""
 
+from pathlib import Path
+
 from ..output import JsonOption, report, unused_name
+
+PICTURES = Path(__file__).parents[1] / "demo_pictures"  # rendered by benchmarks/demo_pictures.py
+TILE = 600, 450
 
 
 def demo(as_json: JsonOption = False) -> None:
-    """Write a before-and-after picture, made from sample photos, into the current folder."""
+    """Write a picture of two subjects, each cut out and pasted into two scenes, into the current folder."""
     from skimage import data
 
-    from ...arrays import size_of, to_float
+    from ...arrays import to_float
     from ...generation.recipes.paste import paste
-    from ...imaging import crop_window
+    from ...imaging import Placement, crop_window
     from ...imaging.box import Box
     from ...imaging.contact_sheet import contact_sheet
-    from ...imaging.masks import box_mask
     from ...io.photo import Photo
+    from ...io.reading import read_photo
     from ...io.writing import write_photo
     from ...networks import Networks
     from ...vision import Reference, make_subject
 
-    # All four are in the public domain or CC0. Photos by Rachel Michetti, CC0Textures, NASA and SpaceX.
-    jobs = [
-        (Reference("found by itself", data.coffee()), data.brick()[170:, :, None].repeat(3, 2), Box(130, 70, 250, 215)),
-        (
-            Reference("picked with a box", data.astronaut(), box=Box(352, 0, 112, 285)),
-            data.rocket(),
-            Box(150, 265, 70, 162),
-        ),
-    ]
+    cup = Reference("One photo", data.coffee()[:, 12:545])  # by Rachel Michetti, CC0
+    teapot = Reference("One picture, rendered", read_photo(PICTURES / "teapot.jpg").srgb())
+    rows = {
+        cup: [
+            (
+                "sunny_tiles",
+                "in the sun, with its shadow aimed",
+                Placement(Box(165, 110, 260, 240), shadow_to=(205, 305), shadow_softness=0.05),
+            ),
+            (
+                "marble_table",
+                "by a window",
+                Placement(Box(150, 150, 270, 250), shadow_to=(205, 345), shadow_softness=0.9),
+            ),
+        ],
+        teapot: [
+            (
+                "terrace",
+                "in low sun",
+                Placement(Box(105, 185, 300, 210), shadow_to=(455, 340), shadow_softness=0.1, white=(485, 150)),
+            ),
+            (
+                "evening",
+                "in lamplight, mirrored and reflected",
+                Placement(Box(160, 125, 285, 185), mirror=True, reflection=0.7, exposure=1.6, warmth=-0.2),
+            ),
+        ],
+    }
     networks, tiles = Networks(), []
-    for reference, scene, place in jobs:
-        window = crop_window(Photo(scene).tensor(), box_mask(size_of(scene), [[place]]))
-        after = paste(window, make_subject([reference], networks=networks)).image[0].numpy()
-        tiles += [
-            (to_float(reference.image), f"subject, {reference.label}"),
-            (to_float(scene), "before"),
-            (after, "after"),
-        ]
+    for reference, jobs in rows.items():
+        subject = make_subject([reference], networks=networks)
+        tiles.append((to_float(reference.image), reference.label))
+        for name, caption, placement in jobs:
+            window = crop_window(read_photo(PICTURES / f"{name}.jpg").tensor(), placement=placement)
+            tiles.append((paste(window, subject).image[0].numpy(), f"Pasted {caption}"))
 
     output = unused_name("scenemate-demo")
-    write_photo(output, Photo(contact_sheet(tiles, (540, 360), 3)))
+    write_photo(output, Photo(contact_sheet(tiles, TILE, 3)))
     report(as_json, {"output": str(output), "recipe": "paste"}, f"Pasted with no diffusion model. Wrote {output}")
