@@ -94,9 +94,10 @@ def _clean(shot):
 
 
 def error(case, picture):
-    """CIE ΔE between the mean colours of the thing, which counts brightness and colour alike."""
+    """CIE ΔE between the mean colours of the thing, then its parts: lightness, and colour."""
     inside = shrink(case.cutout[..., 3] > 0.99, 1)
-    return float(np.linalg.norm(rgb2lab(picture)[inside].mean(axis=0) - rgb2lab(case.truth)[inside].mean(axis=0)))
+    difference = rgb2lab(picture)[inside].mean(axis=0) - rgb2lab(case.truth)[inside].mean(axis=0)
+    return np.linalg.norm(difference), abs(difference[0]), np.linalg.norm(difference[1:])
 
 
 def errors(case):
@@ -107,7 +108,8 @@ def errors(case):
 
 
 if __name__ == "__main__":
-    common.table("Things and lights", "Pictures", "ΔE with no matching", "ΔE with nothing set", "ΔE with `--white`")
-    for title, group in {"those that the code was tuned on": TUNED, "all others": UNSEEN}.items():
+    common.table("Things and lights", "Pictures", "Setting", "ΔE", "In lightness", "In colour")
+    for title, group in {"tuned on": TUNED, "not tuned on": UNSEEN}.items():
         found = [errors(case) for case in cases(*group)]
-        common.row(title, len(found), *(f"{one:.1f}" for one in np.mean(found, axis=0)))
+        for way, means in zip(("`--match-light 0`", "none", "`--white`"), np.mean(found, axis=0), strict=True):
+            common.row(title, len(found), way, *(f"{one:.1f}" for one in means))

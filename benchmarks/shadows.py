@@ -49,7 +49,9 @@ def overlap(shot, aimed=True):
 
 if __name__ == "__main__":
     common.table("Things", "Pictures", "IoU when aimed (target 0.70)", "Lowest", "IoU when not aimed")
-    groups = {"those that the code was tuned on": TUNED, "all others": UNSEEN} | {name: (name,) for name in UNSEEN}
+    groups = {"six that were tuned on": TUNED, "the eight below, not tuned on": UNSEEN} | {
+        name: (name,) for name in UNSEEN
+    }
     scores = {name: [(overlap(one), overlap(one, False)) for one in shots(name)] for name in TUNED + UNSEEN}
     for title, names in groups.items():
         aimed, unaimed = np.concatenate([scores[name] for name in names]).T
