@@ -40,6 +40,7 @@ class Insert(io.ComfyNode):
                 sockets.encoder_input(),
                 *bystander_inputs(),
                 sockets.placement_input(),
+                sockets.detail_input(),
             ],
             outputs=sockets.composite_outputs(),
             hidden=sockets.IN_GRAPH,

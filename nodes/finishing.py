@@ -61,7 +61,7 @@ class SplitLayers(io.ComfyNode):
         return sockets.schema(
             "Split Layers",
             "finishing",
-            "Splits a result into layers for retouching: over the scene, multiply the shadow, then lay the subject.",
+            "Splits a result into layers for retouching: over the scene go the shadow, the effects and the subject.",
             inputs=[
                 io.Image.Input("scene", tooltip="The photo as it was."),
                 io.Image.Input("image", tooltip="The result, also after Restore Detail."),
@@ -72,10 +72,13 @@ class SplitLayers(io.ComfyNode):
                 io.Image.Output("subject", tooltip="With alpha, which Save Image keeps."),
                 io.Image.Output("shadow", tooltip="White where nothing changed. Its blend mode is Multiply."),
                 io.Mask.Output("matte", tooltip="The subject's alpha."),
+                io.Image.Output(
+                    "effects", tooltip="With alpha: reflections and other changes. It lies under the subject."
+                ),
             ],
         )
 
     @classmethod
     def execute(cls, **inputs: torch.Tensor) -> io.NodeOutput:
         layers = split_layers(**inputs)
-        return io.NodeOutput(layers.subject, layers.shadow, layers.matte)
+        return io.NodeOutput(layers.subject, layers.shadow, layers.matte, layers.effects)

@@ -12,8 +12,10 @@ from ..models.inference.steps import pasted
 from ..models.vision import Subject
 from .host import sockets
 from .host.bystander_inputs import IN_FRONT, bystander_inputs, company_of
+from .host.expansion import Expansion
 from .host.feedback import shown
 from .host.hosted_networks import networks
+from .host.prepared_window import prepared_window
 
 
 class CropWindow(io.ComfyNode):
@@ -104,13 +106,19 @@ class Stitch(io.ComfyNode):
                 sockets.window_input(),
                 io.Image.Input("image", tooltip="The sampled window, at any resolution. A batch gives a result each."),
                 sockets.softness_input(),
+                sockets.detail_input(),
             ],
             outputs=sockets.composite_outputs(),
+            hidden=sockets.IN_GRAPH,
+            enable_expand=True,
         )
 
     @classmethod
     def execute(cls, window: Window, image: torch.Tensor, **options: Any) -> io.NodeOutput:
-        composite = stitch(window, image, **options)
+        if prepared := prepared_window(cls.hidden):
+            chain = Expansion(cls.hidden, {"image": image, **options})
+            return chain.result(chain.add(Stitch, window=prepared))
+        composite = stitch(window, image, networks=networks(), **options)
         return _output(composite, f"Stitched {len(composite.image)} at {window.scene_size[0]}×{window.scene_size[1]}")
 
 

@@ -5,13 +5,7 @@ from functools import cache, partial
 from pathlib import Path
 
 from ..datasets.backgrounds import NAMED
-from ..datasets.from_library import (
-    Makers,
-    Recurring,
-    Sources,
-    Written,
-    write_objects,
-)
+from ..datasets.from_library import Makers, Recurring, Sources, Written, write_objects
 from .ray_jobs import distributed, worker_networks
 
 PART = 256  # objects, at the most

@@ -91,9 +91,9 @@ def _lay(crop: Crop, layers: Layers, softness: float, image: np.ndarray, matte: 
         for box in layer.strips(bounds):
             pixels, weight = layer.over(box, cubic=True), allowed(box)
             write(box, _covered(image[box.slices], pixels), weight)
-            cover = pixels[..., 3].clip(0, 1) * weight
-            shadow[box.slices] *= 1 - cover
             if layer is layers.subject:
+                cover = pixels[..., 3].clip(0, 1) * weight
+                shadow[box.slices] *= 1 - cover
                 matte[box.slices] += cover * (1 - matte[box.slices])
 
 

@@ -6,6 +6,8 @@ from ..arrays import Size, size_of
 from ..opencv import cv2
 from .box import Box
 
+SPARSE = 0.05  # where less than this share of its neighbours is known, a pixel takes its value from farther off
+
 Edges = tuple[float, float, float, float]  # left, top, right and bottom, which may fall within pixels
 Rect = Box | Edges
 
@@ -97,6 +99,15 @@ def blur_where(image: np.ndarray, weight: np.ndarray, sigma: float, fallback: np
     """A blur that draws only on weighted pixels, and tends to `fallback` where none is near."""
     weight = spread(weight) if image.ndim == 3 else weight
     return (blur(image * weight, sigma) + 1e-4 * fallback) / (blur(weight, sigma) + 1e-4)
+
+
+def carried_in(image: np.ndarray, weight: np.ndarray, sigma: float) -> np.ndarray:
+    """The weighted pixels, blurred by `sigma`, and drawn over the gaps between them as smoothly as a membrane."""
+    if sigma > max(weight.shape) / 2:
+        return blur_where(image, weight, sigma)
+    known = spread(weight)
+    wider = carried_in(image, weight, 2 * sigma)
+    return (blur(image * known, sigma) + SPARSE * wider) / (blur(known, sigma) + SPARSE)
 
 
 def distance_to(mask: np.ndarray) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""A result as layers for an image editor, which recombine to it: `scene × shadow`, and the subject over that."""
+"""A result as layers for an image editor, which recombine to it: `scene × shadow`, the effects, the subject."""
 
 from dataclasses import dataclass
 
@@ -11,12 +11,15 @@ from .box import Box
 from .pixels import spread
 from .tensors import batch_length, image_batch, mask_batch
 
+SHADOW_TINT = 0.4  # how far a channel's shadow may differ from the grey one, as a share of its depth
+
 
 @dataclass(frozen=True, eq=False)
 class Split:
     subject: torch.Tensor  # B×H×W×4, with straight alpha
     shadow: torch.Tensor  # B×H×W×3, white where the light did not change
     matte: torch.Tensor  # B×H×W, the subject's alpha
+    effects: torch.Tensor  # B×H×W×4: reflections, and all else that changed
 
 
 def split_layers(scene: torch.Tensor, image: torch.Tensor, matte: torch.Tensor, shadow: torch.Tensor) -> Split:
@@ -28,28 +31,30 @@ def split_layers(scene: torch.Tensor, image: torch.Tensor, matte: torch.Tensor, 
             "The scene, image, matte and shadow differ in size or number. Connect those of one Insert or Stitch."
         )
     count = batch_length(images=len(images), mattes=len(mattes), shadows=len(shadows))
-    subject, light = (
-        np.zeros((count, *images.shape[1:3], 4), np.float32),
-        np.ones((count, *images.shape[1:]), np.float32),
-    )
+    subject, effects = (np.zeros((count, *images.shape[1:3], 4), np.float32) for _ in range(2))
+    light = np.ones((count, *images.shape[1:]), np.float32)
     for index in range(count):
         before, after, cover, lost = (batch[index % len(batch)] for batch in (scenes, images, mattes, shadows))
         box = Box.around((before != after).any(axis=2) | (cover > 0)).slices
         if after[box].size:
-            subject[index][box], light[index][box] = _split(before[box], after[box], cover[box].clip(0, 1), lost[box])
-    return Split(torch.from_numpy(subject), torch.from_numpy(light), torch.from_numpy(subject[..., 3]))
+            layers = _split(before[box], after[box], cover[box].clip(0, 1), lost[box])
+            subject[index][box], light[index][box], effects[index][box] = layers
+    return Split(*map(torch.from_numpy, (subject, light, subject[..., 3], effects)))
 
 
 def _split(
     scene: np.ndarray, image: np.ndarray, matte: np.ndarray, shadow: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    beside = np.divide(image, scene, out=np.ones_like(image), where=scene > 0)
-    beneath = 1 - shadow / np.maximum(1 - matte, 0.02)
-    light = np.where(spread(matte) > 0.02, spread(beneath), beside).clip(0, 1)
-    # Multiplying cannot brighten, so a reflection or a glow goes with the subject, at the least alpha that holds it.
-    under = scene * light
-    change = np.where(np.abs(image - under) > 1e-6, image - under, 0)
-    room = np.where(change > 0, 1 - under, under)
-    alpha = np.maximum(matte, (np.abs(change) / np.maximum(room, 1e-6)).max(axis=2)).clip(0, 1)
-    colour = (under + change / spread(np.maximum(alpha, 1e-9))) * spread((alpha > 0).astype(np.float32))
-    return np.dstack([colour, alpha]), light
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    # The shadow's mask is grey. Beside the subject, the picture tells its tint.
+    lost, cover = spread((shadow / np.maximum(1 - matte, 0.02)).clip(0, 1)), spread(matte)
+    seen = np.where((cover < 0.02) & (scene > 0), 1 - image / np.maximum(scene, 1e-9), lost)
+    light = (1 - seen.clip((1 - SHADOW_TINT) * lost, (1 + SHADOW_TINT) * lost)).clip(0, 1)
+    ground = scene * light
+    # The subject holds as much of the change as its matte allows, and the effects hold the rest.
+    colour = (ground + (image - ground) / np.maximum(cover, 1e-9)).clip(0, 1) * (cover > 0)
+    change = (image - colour * cover - ground * (1 - cover)) / np.maximum(1 - cover, 1e-3)
+    change[np.abs(change) * (1 - cover) < 1e-6] = 0
+    room = np.where(change > 0, 1 - ground, ground)
+    alpha = (np.abs(change) / np.maximum(room, 1e-6)).max(axis=2).clip(0, 1)
+    effect = (ground + change / spread(np.maximum(alpha, 1e-9))).clip(0, 1) * spread(np.sign(alpha))
+    return np.dstack([colour, matte]), light, np.dstack([effect, alpha])

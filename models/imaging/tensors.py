@@ -57,11 +57,12 @@ def is_placeholder(mask: np.ndarray) -> bool:
     return size_of(mask) == PLACEHOLDER and not mask.any()
 
 
-def check_aspect(size: Size, wanted: Size, role: str, other: str) -> None:
+def check_aspect(size: Size, wanted: Size, role: str, other: str, tolerance: float = SAME_SHAPE) -> None:
     """Two pictures may differ in size, as long as scaling one onto the other distorts nothing."""
 
     def same_shape(width: int, height: int) -> bool:
-        return abs(width * wanted[1] / (height * wanted[0]) - 1) <= SAME_SHAPE
+        wider = width * wanted[1] / (height * wanted[0])
+        return max(wider, 1 / wider) - 1 <= tolerance + 1e-3
 
     swapped = size != wanted and size[::-1] == wanted
     if same_shape(*size) and not swapped:

@@ -13,7 +13,7 @@ from ..errors import InputError
 from .box import Box
 from .layer import Layer
 from .masks import box_mask, boxes_of
-from .pixels import cut, grow, locate, ramp, reframe, stretch, to_plane
+from .pixels import Rect, cut, edges_of, grow, locate, ramp, reframe, stretch, to_plane
 from .placement import Placement
 from .regions import Region, find_regions, with_placement
 from .tensors import batch_length, check_aspect, image_batch, is_placeholder, mask_batch
@@ -41,6 +41,7 @@ class Crop:
     reach: float
     protect: np.ndarray | None  # the whole scene's, at any size
     kept: tuple[Layer, ...] = ()  # pasted subjects, which Stitch puts back whole under the light that the model gave
+    drafts: tuple[Layer, ...] = ()  # pasted subjects that a model finishes; their detail goes back where it surely fits
     mark: np.ndarray | None = None  # window pixels on which the model was shown a line that must not come back
 
     @cached_property
@@ -51,6 +52,17 @@ class Crop:
     def placement(self, frame: Box, size: Size) -> np.ndarray:
         """The placement, in a picture of the scene's `frame` at `size`."""
         return np.maximum.reduce([region.drawn(frame, size) for region in self.regions])
+
+    def silhouettes(self, shown: Rect, size: Size) -> np.ndarray:
+        """The pasted subjects' mattes, in a picture of that part of the scene at `size`."""
+        left, _, right, _ = edges_of(shown)
+        scale, covers = min(size[0] / (right - left), 1), [np.zeros(size[::-1], np.float32)]
+        for layer in (*self.kept, *self.drafts):
+            width, height = (max(round(side * scale), 1) for side in size_of(layer.pixels))
+            matte = stretch(np.ascontiguousarray(layer.pixels[..., 3]), (width, height))
+            matte[[0, -1]], matte[:, [0, -1]] = 0, 0
+            covers.append(reframe(matte, layer.rect, shown, size))
+        return np.maximum.reduce(covers)
 
     def depth(self, frame: Box, size: Size) -> np.ndarray:
         """How deep each pixel lies in the reach: 1 in a region's box, 0 at the reach's edge, negative beyond.

@@ -50,7 +50,7 @@ def inserted(
     if diffusion is None:
         return pasted(window, subject, job.company, networks, view=job.request.view), window
     plan = planned(diffusion.preset, window, subject, job.company, job.request, networks)
-    return _stitched(plan, window, diffusion, job.sampling), window
+    return _stitched(plan, window, diffusion, job.sampling, networks), window
 
 
 def removed(job: Job, diffusion: "DiffusionModel") -> Composite:
@@ -66,12 +66,14 @@ def generated(
     return _sampled(plan, diffusion, sampling), plan.notes
 
 
-def _stitched(plan: Plan, window: Window, diffusion: "DiffusionModel", sampling: Sampling) -> Composite:
-    result = stitch(plan.window or window, _sampled(plan, diffusion, sampling))
+def _stitched(
+    plan: Plan, window: Window, diffusion: "DiffusionModel", sampling: Sampling, networks: Networks | None = None
+) -> Composite:
+    result = stitch(plan.window or window, _sampled(plan, diffusion, sampling), networks=networks)
     return replace(result, notes=plan.notes + result.notes, views=plan.views)
 
 
 def _sampled(plan: Plan, diffusion: "DiffusionModel", sampling: Sampling) -> torch.Tensor:
-    from .sampler import sample  # it needs diffusers, and a paste does not
+    from .sampler import sample
 
     return sample(diffusion, plan, **vars(sampling))

@@ -18,7 +18,7 @@ class Expansion:
         self.graph, self.values = GraphBuilder(), inputs
         # ComfyUI caches a stage by where its inputs come from, and cannot when it is handed bare tensors.
         self.inputs = inputs | {
-            name: self._item(name, link) if _may_be_list(hidden, link[0]) else link
+            name: self._item(name, link) if may_be_list(hidden, link[0]) else link
             for name, link in links_of(hidden).items()
             if name in inputs
         }
@@ -48,7 +48,7 @@ def in_expansion() -> bool:
     return ".SceneMate" in get_executing_context().node_id
 
 
-def _may_be_list(hidden: Any, start: str) -> bool:
+def may_be_list(hidden: Any, start: str) -> bool:
     def setting(node_id: str, name: str) -> Any:
         return getattr(nodes.NODE_CLASS_MAPPINGS[hidden.dynprompt.get_node(node_id)["class_type"]], name, None)
 

@@ -190,6 +190,11 @@ def softness_input() -> io.Input:
     return amount("softness", SOFTNESS, 0, 1, "The outer share of the reach over which any change fades out.")
 
 
+def detail_input() -> io.Input:
+    tooltip = "With pose keep: how much of your photo's own detail goes back on the subject, wherever it surely fits."
+    return amount("detail", 1, 0, 1, tooltip)
+
+
 def seed_input() -> io.Input:
     return io.Int.Input(
         "seed",
@@ -205,6 +210,6 @@ def seed_input() -> io.Input:
 def composite_outputs() -> list[io.Output]:
     return [
         io.Image.Output("image", tooltip="The scene with the subject in it, at the scene's size."),
-        io.Mask.Output("matte", tooltip="Where the subject covers the scene."),
+        io.Mask.Output("matte", tooltip="The subject alone, without its shadow or reflection."),
         io.Mask.Output("shadow", tooltip="The share of its light that the scene lost."),
     ]

@@ -72,7 +72,9 @@ def insert(
     restore: Annotated[
         bool, typer.Option("--restore", help="After a model: put the references' lettering back.")
     ] = False,
-    layers: Annotated[bool, typer.Option("--layers", help="Also write OUTPUT's -subject.png and -shadow.png.")] = False,
+    layers: Annotated[
+        bool, typer.Option("--layers", help="Also write its -subject, -shadow and -effects.png.")
+    ] = False,
     as_json: JsonOption = False,
 ) -> None:
     """Put the subject into a scene with a model; or, with none, paste it in the scene's light with a shadow."""
@@ -106,7 +108,7 @@ def insert(
     from ...vision.restore.detail import restore_in_place
 
     files = list_photos(reference)
-    layer_files = [output.with_name(f"{output.stem}-{part}.png") for part in ("subject", "shadow") if layers]
+    layer_files = [output.with_name(f"{output.stem}-{part}.png") for part in ("subject", "shadow", "effects") if layers]
     for file in (output, *layer_files):
         subject_options.check_not_an_input(file, (scene, mask, protect, *files))
     photo = read_photo(scene)
@@ -158,7 +160,7 @@ def insert(
     write_photo(output, photo.with_pixels(image))
     if layers:
         split = split_layers(place_in_scene[0], result.image, result.matte, result.shadow)
-        for file, layer in zip(layer_files, (split.subject, split.shadow), strict=True):
+        for file, layer in zip(layer_files, (split.subject, split.shadow, split.effects), strict=True):
             write_photo(file, photo.with_pixels(layer[0].numpy().clip(0, 1)))
 
     views = [

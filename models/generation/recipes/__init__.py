@@ -1,5 +1,7 @@
 """A recipe is how one family of models takes a subject and a window. Each has `insertion` and `generation`."""
 
+from dataclasses import replace
+
 from ...arrays import Size
 from ...errors import InputError
 from ...imaging.window import Window
@@ -26,4 +28,6 @@ def plan_removal(preset: Preset, window: Window, request: Request) -> Plan:
             f"{preset.name} would fill the mask and leave the shadow. Remove with FLUX.2, Qwen-Image-Edit, FLUX "
             "Kontext, or a removal checkpoint from Load ObjectMate."
         )
-    return REMOVERS[preset.recipe].removal(preset, window, request)
+    window = replace(window, task="removal")  # it may have been cut without being told
+    plan = REMOVERS[preset.recipe].removal(preset, window, request)
+    return replace(plan, window=plan.window or window)

@@ -6,11 +6,11 @@ This is ObjectDrop's method. Untrained, these models would turn a grid of refere
 import numpy as np
 import torch
 
-from ...arrays import Size, size_of
+from ...arrays import Size
 from ...errors import InputError
 from ...imaging.box import Box
-from ...imaging.pixels import reframe, shrink, stretch
-from ...imaging.window import Crop, Window
+from ...imaging.pixels import shrink
+from ...imaging.window import Window
 from ...vision.subject import Subject
 from ..plan import Canvas, Plan, Request
 from ..presets import Preset
@@ -26,7 +26,7 @@ def insertion(preset: Preset, subject: Subject, window: Window, request: Request
     if request.pose == "free":
         raise InputError(f"{preset.name} blends a paste in and cannot turn it. Set pose to keep, or use an edit model.")
     kept = keeping(window, subject, request.view)
-    inside = np.stack([shrink(_cover(crop, window.size) > 0.5, EDGE) for crop in kept.crops])
+    inside = np.stack([shrink(crop.silhouettes(crop.frame, window.size) > 0.5, EDGE) for crop in kept.crops])
     redraw = contact_mask(window) * np.where(inside, np.float32(request.relight), np.float32(1))
     image = pasted_window(window, subject, request.view, ambient=True)
     canvas = Canvas(image, torch.from_numpy(redraw), Box(0, 0, *window.size))
@@ -49,14 +49,3 @@ def generation(preset: Preset, subject: Subject, size: Size, request: Request) -
         f"{preset.name} cannot take reference images, so it cannot generate a subject. Generate with FLUX.2, "
         "Qwen-Image-Edit, FLUX Kontext or FLUX Fill; or make a scene with this model and Insert the subject into it."
     )
-
-
-def _cover(crop: Crop, size: Size) -> np.ndarray:
-    """The pasted subjects' mattes in window pixels."""
-    scale, covers = min(size[0] / crop.frame.width, 1), []
-    for layer in crop.kept:
-        width, height = (max(round(side * scale), 1) for side in size_of(layer.pixels))
-        matte = stretch(np.ascontiguousarray(layer.pixels[..., 3]), (width, height))
-        matte[[0, -1]], matte[:, [0, -1]] = 0, 0
-        covers.append(reframe(matte, layer.rect, crop.frame, size))
-    return np.maximum.reduce(covers)

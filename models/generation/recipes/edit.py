@@ -14,7 +14,7 @@ from ..dialect import Dialect, counted
 from ..plan import Plan, Request
 from ..presets import Preset
 from .edit_prompts import Layout, generation_prompt, insertion_prompt, removal_prompt
-from .paste import first_view, pasted_window
+from .paste import drafting, first_view, pasted_window
 from .view_panel import MAIN_SHARES, main_pixels, panel_of
 from .views import MARGIN, on_white, photo_share, size_for, views_to_show
 
@@ -78,7 +78,9 @@ def _shown(
     window: Window, subject: Subject, dialect: Dialect, keep: bool, request: Request
 ) -> tuple[Window, torch.Tensor]:
     """The window for Stitch, and its image as the model sees it."""
-    return (window, pasted_window(window, subject, request.view)) if keep else _pointed_out(window, dialect)
+    if not keep:
+        return _pointed_out(window, dialect)
+    return drafting(window, subject, request.view), pasted_window(window, subject, request.view)
 
 
 def _pointed_out(window: Window, dialect: Dialect) -> tuple[Window, torch.Tensor]:

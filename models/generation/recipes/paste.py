@@ -81,6 +81,13 @@ def keeping(window: Window, subject: Subject, view: int = 0) -> Window:
     return replace(window, crops=tuple(crops))
 
 
+def drafting(window: Window, subject: Subject, view: int = 0) -> Window:
+    """Likewise for a model that may redraw them: Stitch puts their detail back only where it still fits."""
+    return replace(
+        window, crops=tuple(replace(one, kept=(), drafts=one.kept) for one in keeping(window, subject, view).crops)
+    )
+
+
 def _pastes(
     window: Window, crop: Crop, subject: Subject, number: int, light: float = 1, shadow: float = 1, scale: float = 1
 ) -> Iterator[tuple[Placement, View, Pasted]]:

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...arrays import capped, size_of
+from ...arrays import Size, capped, size_of
 from ...opencv import cv2
 from ..box import Box
-from ..pixels import Rect, blur, blur_where, grow, ramp, reframe, stretch
+from ..pixels import Rect, blur, carried_in, components, distance_to, grey, grow, ramp, reframe, stretch
 from .drift import UNIT
 
 GRID = 80  # longest side of the pictures that the cast is fitted on; at this size noise and fine texture average out
@@ -28,10 +28,12 @@ PRIORS = np.array(
         (0.01, 0.005),  # 1: lifted blacks
         (0.02, 0.005),  # value − mean of the channels: saturation
         *[(0.04, 0.01)] * 2,  # value × x, y: a light gradient
-        *[(0.01, 0.002)] * 3,  # value × x², xy, y²: vignetting
         *[(0.02, 0.005)] * 2,  # x, y: a gradient of haze
+        *[(0.02, 0.01)] * 3,  # value × nearness², ³ and ⁵: the subject's own glow or shade, which is fitted and stays
     ]
 )
+GLOW = slice(9, None)
+GLOWS = 0.6  # a glow is believed if it leaves no more than this of the error; a weak one would only tilt the cast
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,7 +41,8 @@ class Cast:
     curve: np.ndarray  # 3 terms × 3 channels: value × log, value × log², saturation
     gain: np.ndarray  # h×w×3 over the whole window
     offset: np.ndarray  # h×w×3
-    redrawn: bool  # the background came back as another picture
+    blotches: np.ndarray  # h×w×3: what no formula explains
+    fits: bool  # whether any cast leads from the one picture to the other
 
     def removed_from(self, image: np.ndarray, part: Rect) -> np.ndarray:
         """`image`, which shows `part` of the window, in the original's colours."""
@@ -53,13 +56,16 @@ class Cast:
         result += cv2.transform(image, self.curve[2][:, None] * (np.eye(3) - 1 / 3))
         return result
 
+    def blotches_over(self, part: Rect, size: Size) -> np.ndarray:
+        return reframe(self.blotches, UNIT, part, size)
+
     def lost_highlights(self, original: np.ndarray, sampled: np.ndarray, part: Rect) -> np.ndarray:
         """What `original` has above the brightest that the cast left room for, where `sampled` ran into white."""
-        white = reframe(self.gain + self.offset, UNIT, part, size_of(original))
+        white = reframe(self.gain + self.offset + self.blotches, UNIT, part, size_of(original))
         return np.maximum(original - white, 0) * ramp(sampled, CLIPPED - 0.04, CLIPPED - 0.02)
 
 
-def find_cast(original: np.ndarray, sampled: np.ndarray, depth: np.ndarray, seen: Box) -> Cast:
+def find_cast(original: np.ndarray, sampled: np.ndarray, depth: np.ndarray, seen: Box, related: bool) -> Cast:
     """Fit the cast on aligned pictures of the window. `depth` is the reach's; only `seen` can be compared."""
     grid = capped(size_of(depth), GRID)
     in_view = np.zeros_like(depth)
@@ -71,24 +77,53 @@ def find_cast(original: np.ndarray, sampled: np.ndarray, depth: np.ndarray, seen
     # A channel that ran into white tells little, nor does one so dark that black cuts off its noise.
     valid = np.where(clipped < 0.1, 0.02 + ramp(original, 0.01, 0.05), np.float32(1e-3))
     y, x = np.meshgrid(*((np.arange(n, dtype=np.float32) + 0.5) * 2 / n - 1 for n in depth.shape), indexing="ij")
-    shapes = np.stack([x, y, x * x, x * y, y * y], axis=2)
+    near = _nearness(depth)
+    shapes = np.stack([x, y, near**2, near**3, near**5], axis=2)
 
     # The cast is fitted from the original to the sampled window and then inverted. Fitted the other way, on a flat
     # wall the best way to remove noise is to remove all contrast, the subject's too.
-    added, unchanged, typical = _fit(_terms(original, shapes), sampled - original, valid, depth, in_view > 0.999)
-    redrawn = typical > UNRELATED
-    weights = np.zeros_like(added) if redrawn else _inverse(added, original[unchanged], shapes[unchanged])
+    plain, glowing = (
+        _fit(
+            _terms(original, shapes * np.float32((1, 1, glow, glow, glow))),
+            sampled - original,
+            valid,
+            depth,
+            in_view > 0.999,
+        )
+        for glow in (0, 1)
+    )
+    added, unchanged, typical = glowing if glowing[2] < GLOWS * plain[2] else plain
+    fits = related and typical <= UNRELATED
+    added = added if fits else np.zeros_like(added)
+    lit = original * (1 + shapes[..., 2:] @ added[GLOW])
+    added[GLOW], shapes[..., 2:] = 0, 0
+    weights = _inverse(added, lit[unchanged], shapes[unchanged]) if fits else added
 
     # What no formula explains is carried inwards from beyond the reach, where no shadow can be mistaken for it.
-    error = (original - sampled - _applied(_terms(sampled, shapes), weights)) * (clipped < 0.1)
-    outside = ((unchanged | redrawn) & (depth <= 0)).astype(np.float32)
-    blotches = blur_where(error, outside, GRID / 12, blur_where(error, outside, GRID / 4))
+    error = (lit - sampled - _applied(_terms(sampled, shapes), weights)) * (clipped < 0.1)
+    outside = ((unchanged | (not fits)) & _farthest(depth)) / (1 + grey(error * error) / MAX_BLOTCH**2) ** 4
+    blotches = carried_in(error, outside, GRID / 12)
     return Cast(
         curve=weights[[1, 2, 4]],
-        gain=1 + weights[0] + shapes @ weights[5:10],
-        offset=weights[3] + shapes[..., :2] @ weights[10:] + blotches.clip(-MAX_BLOTCH, MAX_BLOTCH),
-        redrawn=redrawn,
+        gain=1 + weights[0] + shapes[..., :2] @ weights[5:7],
+        offset=weights[3] + shapes[..., :2] @ weights[7:9],
+        blotches=blotches.clip(-MAX_BLOTCH, MAX_BLOTCH),
+        fits=fits,
     )
+
+
+def _nearness(depth: np.ndarray) -> np.ndarray:
+    """1 in the middle of a placement, and 0 at the window's farthest pixel."""
+    _, stats = components(depth >= depth.max())
+    middles = np.zeros(depth.shape, bool)
+    middles[stats[1:, 1] + stats[1:, 3] // 2, stats[1:, 0] + stats[1:, 2] // 2] = True
+    distance = distance_to(middles)
+    return 1 - distance / max(float(distance.max()), 1)
+
+
+def _farthest(depth: np.ndarray) -> np.ndarray:
+    """What lies beyond the reach; or, where the reach fills the window, its outer part."""
+    return depth <= max(0.0, float(np.quantile(depth, 0.4)))
 
 
 def _terms(colours: np.ndarray, shapes: np.ndarray) -> np.ndarray:
@@ -96,7 +131,8 @@ def _terms(colours: np.ndarray, shapes: np.ndarray) -> np.ndarray:
     log, ones = np.log(np.maximum(colours, 1e-4)), np.ones_like(colours)
     tones = [colours, colours * log, colours * log**2, ones, colours - colours.mean(axis=-1, keepdims=True)]
     places = shapes[..., None, :]
-    return np.concatenate([np.stack(tones, -1), colours[..., None] * places, ones[..., None] * places[..., :2]], -1)
+    lit = colours[..., None] * places
+    return np.concatenate([np.stack(tones, -1), lit[..., :2], ones[..., None] * places[..., :2], lit[..., 2:]], -1)
 
 
 def _applied(terms: np.ndarray, weights: np.ndarray) -> np.ndarray:
@@ -108,7 +144,7 @@ def _fit(
 ) -> tuple[np.ndarray, np.ndarray, float]:
     """Weights that explain `difference` where nothing was meant to change, those pixels, and their typical error."""
     # Start from the pixels that are farthest from the subject, then take in all that turn out unchanged.
-    kept = far = usable & (depth <= max(0.0, float(np.quantile(depth, 0.15))))
+    kept = far = usable & _farthest(depth)
     weights = np.zeros((len(PRIORS), 3), np.float32)
     if far.sum() < 16:
         return weights, far, 1.0

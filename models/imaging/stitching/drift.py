@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from ...arrays import Size, capped, size_of
+from ...arrays import Size, capped, resize, size_of
 from ...opencv import cv2
 from ..box import Box
-from ..pixels import blur, stretch, to_plane, warp
+from ..pixels import blur, shrink, stretch, to_plane, warp
 
 LEVELS = (64, 128, 256, 512)  # longest sides; the first catches a drift of about 4% of the window
 POINTS = 6000  # the steepest pixels of a level carry nearly all that it knows
@@ -14,8 +14,18 @@ STEPS = 10
 PRIOR = np.array([0.03, 0.003, 0.02, 0.003, 0.03, 0.02])
 MIN_LIKENESS = 0.5  # a level whose detail correlates less than this was redrawn, and says nothing about position
 STILL = 0.02  # window pixels; a smaller drift is not worth the blur of resampling
+SAME_FRAMING = 0.01  # in aspect; within this, the drift takes up the difference
+LAYOUT_SIDE = 96  # at this size a picture shows where its things are, and not their texture
+PLAIN = 0.002  # detail fainter than this is a plain wall's
 
 UNIT = (-1.0, -1.0, 1.0, 1.0)  # the window, in the coordinates that a drift acts on
+
+
+def framings(sampled: Size, window: Size) -> list[np.ndarray]:
+    """The drifts that would give a sampled window its shape: a scaling node has cropped it, or has stretched it."""
+    wider = sampled[0] * window[1] / (sampled[1] * window[0])
+    cropped = np.diag([max(1 / wider, 1), max(wider, 1), 1])
+    return [cropped, np.eye(3)] if abs(wider - 1) > SAME_FRAMING else [np.eye(3)]
 
 
 def find_drift(original: np.ndarray, sampled: np.ndarray, free: np.ndarray) -> np.ndarray:
@@ -78,12 +88,25 @@ def _refine(original: np.ndarray, sampled: np.ndarray, free: np.ndarray, start: 
     return drift if likeness >= MIN_LIKENESS else start
 
 
-def undrift(sampled: np.ndarray, drift: np.ndarray) -> np.ndarray:
-    """The sampled window, back where the original has it."""
+def undrift(sampled: np.ndarray, drift: np.ndarray, size: Size) -> np.ndarray:
+    """The sampled window at `size`, back where the original has it."""
     if np.array_equal(drift, np.eye(3)):
-        return sampled
-    to_unit = to_plane(UNIT, size_of(sampled))
-    return warp(sampled, np.linalg.inv(to_unit) @ drift @ to_unit, size_of(sampled), cubic=True)
+        return resize(sampled, size)
+    return warp(
+        sampled, np.linalg.inv(to_plane(UNIT, size_of(sampled))) @ drift @ to_plane(UNIT, size), size, cubic=True
+    )
+
+
+def layout_kept(first: np.ndarray, second: np.ndarray, free: np.ndarray) -> float:
+    """From 0 to 1: how many of the first grey picture's edges, where `free` is 1, the second has too."""
+    size = capped(size_of(first), LAYOUT_SIDE)
+    weight = shrink(stretch(free, size) > 0.99, 3)
+    was, now = (_detail(stretch(image, size)) * weight for image in (first, second))
+    own, other, shared = (blur(one, 3.0) for one in (was * was, now * now, was * now))
+    agreement = (shared + PLAIN**2) / np.sqrt((own + PLAIN**2) * (other + PLAIN**2))
+    # By amplitude, so that one strong edge does not outvote the rest.
+    importance = np.sqrt(own) + PLAIN / 10
+    return float((agreement * importance).sum() / importance.sum())
 
 
 def in_view(drift: np.ndarray, size: Size) -> Box:

@@ -5,13 +5,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...opencv import cv2
-from ..pixels import blur
+from ..pixels import blur, ramp
 
 SIGMAS = np.arange(0, 1.2, 0.05)  # the blurs that are tried, in pixels
+MOST_BLUR, RESAMPLING = 1.1, 0.35  # of a VAE, in the model's pixels; and of the way there and back, in the scene's
 PATCH = 16
 EDGE_PATCHES = 128
 RELATED = 0.85  # patches that correlate less say nothing about blur
 FAITHFUL = 0.95  # where blur explains less of the edges' detail, they were redrawn, and the subject may well be sharp
+AS_SOFT = 0.1, 0.6  # of the background's loss of sharpness: a subject with less is left, and with more restored
 MAX_BOOST = 2.6  # no frequency is raised more than this
 FREQUENCY = 2 * np.pi * np.hypot(*np.meshgrid(np.fft.fftfreq(PATCH), np.fft.fftfreq(PATCH)))  # radians a pixel
 OPPONENT = np.array([[1, 1, 1], [1, 0, -1], [1, -2, 1]]) / np.sqrt([[3], [2], [6]])  # brightness and two colour axes
@@ -48,8 +50,12 @@ class Focus:
         return cv2.sepFilter2D(image, -1, taps, taps, borderType=cv2.BORDER_REFLECT)
 
 
-def find_focus(original: np.ndarray, sampled: np.ndarray, free: np.ndarray) -> Focus:
-    """Compare aligned grey pictures where the boolean `free` is set."""
+def find_focus(original: np.ndarray, sampled: np.ndarray, depth: np.ndarray, scale: float) -> Focus:
+    """Compare aligned grey pictures away from the placement. `depth` is the reach's.
+
+    The model worked with `scale` pixels to one of theirs.
+    """
+    free = depth < 0.8
     usable = np.flatnonzero(_patches(free).all(axis=(1, 2)))
     if len(usable) < 8:
         return Focus()
@@ -69,6 +75,8 @@ def find_focus(original: np.ndarray, sampled: np.ndarray, free: np.ndarray) -> F
     trial = int(np.median(likeness[:, related].argmax(axis=0)))
 
     sigma = float(SIGMAS[trial])
+    if sigma > np.hypot(MOST_BLUR / scale, RESAMPLING):  # the model itself has softened the background
+        return Focus(sigma)
 
     noise = _mean(np.abs(_spectra(after[calm]) - _spectra(before[calm]) * passed[trial]) ** 2) + 1e-9
     shared, power = _mean(shared[related]), np.maximum(_mean(power[related]) - noise, 0)
@@ -80,7 +88,22 @@ def find_focus(original: np.ndarray, sampled: np.ndarray, free: np.ndarray) -> F
     low = FREQUENCY < 0.6
     contrast = max((shared * passed[trial])[low].sum() / (power[low].sum() + 1e-12), 0.5)
     boost = (shared / contrast + noise * np.minimum(1 / passed[trial], MAX_BOOST)) / (power + noise)
-    return Focus(sigma, boost, noise)
+    # A model may blur the background alone. The subject is sharpened only as far as it is itself softer than the scene.
+    sharp, soft, own = _acutance(original, free), _acutance(sampled, free), _acutance(sampled, depth >= 1)
+    share = float(ramp(np.array((sharp - own) / max(sharp - soft, 1e-3)), *AS_SOFT))
+    return Focus(sigma, 1 + share * (boost - 1), noise) if share else Focus(sigma)
+
+
+def _acutance(image: np.ndarray, where: np.ndarray) -> float:
+    """How much steeper the sharpest of the strong edges are than their blurred selves."""
+    fine, coarse = (
+        cv2.magnitude(*(cv2.Scharr(one, cv2.CV_32F, *order) for order in ((1, 0), (0, 1))))[where]
+        for one in (image, blur(image, 1.2))
+    )
+    if not len(coarse):
+        return 0
+    strong = coarse >= np.quantile(coarse[::5], 0.95)
+    return float(np.quantile(fine[strong] / (coarse[strong] + 1e-3), 0.9))
 
 
 def _detail(image: np.ndarray) -> np.ndarray:

@@ -1,0 +1,1 @@
+"""A photo's own lettering and fine pattern, laid on another picture of the same thing."""
