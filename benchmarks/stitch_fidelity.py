@@ -1,39 +1,27 @@
 """Stitch against the true picture, on real photos whose window was drifted, tinted, blurred and made noisy."""
 
 import common
-import cv2
 import numpy as np
 
 from support import trials
-
-SEEDS = range(10, 15)  # not those that the thresholds were chosen on
-
-
-def feathered(trial, window, sampled, _):
-    """What a crop-and-stitch without correction does."""
-    frame, result = window.crops[0].frame, trial.scene.copy()
-    weight = cv2.resize(cv2.GaussianBlur(window.reach[0].numpy(), (0, 0), 16), frame.size)[..., None]
-    result[frame.slices] += weight * (
-        cv2.resize(sampled, frame.size, interpolation=cv2.INTER_AREA) - result[frame.slices]
-    )
-    return result
+from support.real_vae import taef2
 
 
-def stitched(trial, window, sampled, composite):
-    return composite.image[0].numpy()
+def report(name, scores):
+    parts = {part: np.array([one[part] for one in scores]) for part in trials.TARGETS}
+    common.row(name, *(f"{value:.1f}" for one in parts.values() for value in (one.mean(), one.min())))
 
 
-common.table("", *(f"{part.capitalize()} (target {level})" for part, level in trials.TARGETS.items()))
-for name, method, options in [
-    ("feathered paste-back", feathered, {}),
-    ("Stitch", stitched, {}),
-    ("the window upscaled 2×", stitched, {"upscale": 2}),
-    ("the scene's fine texture redrawn", stitched, {"redraw": True}),
+common.table("", *(f"{part.capitalize()}, {kind}" for part in trials.TARGETS for kind in ("mean", "worst")))
+# The seeds are not those that the settings were chosen on.
+for name, seed, options in [
+    ("Through TAEF2", 10, {"vae": taef2(common.photos()), "resolution": 512}),
+    ("Drifted and tinted", 11, {}),
+    ("The same, with fine texture redrawn", 12, {"redraw": True}),
 ]:
-    runs = (run for seed in SEEDS for run in trials.on_photos(common.photos(), seed, **options))
-    scores = [trials.score(run[0], method(*run)) for run in runs]
-    parts = {part: np.array([one[part] for one in scores]) for part in scores[0]}
-    common.row(
-        name,
-        *(f"{one.mean():.1f}, {one.min():.1f}, {(one >= trials.TARGETS[part]).sum()}" for part, one in parts.items()),
-    )
+    ours, plain = [], []
+    for trial, window, sampled, composite in trials.on_photos(common.photos(), seed, **options):
+        ours.append(trials.score(trial, composite.image[0].numpy()))
+        plain.append(trials.score(trial, trials.pasted_back(trial, window, sampled)))
+    report(f"{name}: Stitch", ours)
+    report(f"{name}: feathered paste-back", plain)

@@ -41,3 +41,15 @@ def test_pick_best_goes_by_the_face(among_others):
     picked = setup.add("SceneMatePickBest", subject=setup.subject, image=setup.give(images))
     best, report = setup.values(picked[0], picked[2])
     assert torch.equal(best, images[2:]) and "face" in report.lower()
+
+
+def test_stitch_protects_faces_though_it_is_given_crop_windows_own_window(among_others):
+    setup, is_same = among_others
+    setup.window = setup.add("SceneMateCropWindow", scene=setup.scene, mask=setup.mask, resolution=128)[0]
+    made = setup.conditioning(steps=1)
+    guider = setup.add("SceneMateDualGuider", model=made[0], positive=made[1], negative=made[2])[0]
+    image = setup.add("VAEDecode", samples=setup.sample(guider, made[3], made[4]), vae=setup.models["vae"])[0]
+    wrong, right = setup.values(
+        *(setup.add("SceneMateStitch", window=one, image=image)[0] for one in (setup.window, made[5]))
+    )
+    assert torch.equal(wrong, right) and is_same(wrong, FACE) and not is_same(wrong, PLACE)

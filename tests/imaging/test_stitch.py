@@ -1,5 +1,7 @@
 """Rows are those of the table of faults in docs/testing.md."""
 
+from itertools import islice
+
 import cv2
 import numpy as np
 import pytest
@@ -11,8 +13,10 @@ from scenemate.models.imaging import crop_window, stitch
 from scenemate.models.imaging.box import Box
 from scenemate.models.imaging.mark import marked
 from scenemate.models.imaging.masks import box_mask
+from support import real_edits
 from support.photos import backdrop, balls
-from support.trials import TARGETS, Trial, batch, draw, on_photos, painted, psnr, run, score, spoil
+from support.real_vae import taef2
+from support.trials import TARGETS, Trial, batch, draw, on_photos, painted, pasted_back, psnr, run, score, spoil
 
 
 def mean_scores(results):
@@ -28,7 +32,22 @@ def test_row_1_and_row_2_drift_and_cast_come_off_on_real_photos(data, upscale):
 
 def test_a_floor_whose_texture_came_back_redrawn_keeps_its_own(data):
     scores = mean_scores(on_photos(data, seed=0, redraw=True))
-    assert scores["floor"] >= 50 and scores["shadow"] >= 35, scores
+    assert all(scores[part] >= target for part, target in TARGETS.items()), scores
+
+
+def test_through_a_real_vae_the_floor_and_the_shadow_are_on_target_and_the_object_is_no_worse(data):
+    results = list(islice(on_photos(data, seed=3, vae=taef2(data), resolution=384), 4))
+    scores = mean_scores(results)
+    plain = np.mean(
+        [score(trial, pasted_back(trial, window, sampled))["object"] for trial, window, sampled, _ in results]
+    )
+    assert scores["floor"] >= 50 and scores["shadow"] >= 35 and scores["object"] >= plain, (scores, plain)
+
+
+def test_real_models_output_comes_back_clean(data):
+    names = "omnieraser_lizard", "pica_cabin_kontext", "pica_chair_kontext", "krita_edit_cat", "klein4b_beaver"
+    for name, one in real_edits.scores(data, names).items():
+        assert one["damage"] <= 0.02 and one["kept"] > 0.85 and (one["removal"] or one["iou"] > 0.75), (name, one)
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -130,7 +149,12 @@ def test_five_insertions_leave_the_rest_and_the_protected_bit_identical(how):
 def test_nothing_changes_outside_the_reach_that_the_window_shows():
     scene = batch(backdrop(2000, 1500))
     window = crop_window(scene, box_mask((2000, 1500), [[Box(700, 600, 500, 300)]]), resolution=256)
-    changed = (stitch(window, 1 - window.image, softness=0).image != scene).any(dim=3)[0].numpy()
+    beyond = torch.nn.functional.max_pool2d(window.reach, 5, 1, 2)[..., None]
+    changed = (
+        (stitch(window, torch.lerp(window.image, torch.tensor([1.0, 0, 0]), beyond), softness=0).image != scene)
+        .any(dim=3)[0]
+        .numpy()
+    )
     frame, reach = window.crops[0].frame, np.zeros((1500, 2000), bool)
     reach[frame.slices] = cv2.resize(window.reach[0].numpy(), frame.size, interpolation=cv2.INTER_NEAREST_EXACT) > 0
     assert changed.sum() > 0.9 * reach.sum()
@@ -146,7 +170,8 @@ def test_stitch_says_when_the_subject_overruns_or_is_missing_or_the_background_w
     assert "nothing new" in stitch(window, window.image * 0.95).notes[0]
     redrawn = stitch(window, batch(backdrop(256, 256, seed=5)))
     assert "feathered" in redrawn.notes[0]
-    assert redrawn.matte[0].diff().abs().max() < 0.1 < redrawn.matte.max()
+    added = (redrawn.image - batch(backdrop()))[0]
+    assert added.diff(dim=1).abs().max() < 0.1 < added.abs().max()
 
 
 def test_a_sampled_window_of_another_shape_or_with_nans_is_an_error():

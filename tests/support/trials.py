@@ -6,7 +6,9 @@ import cv2
 import numpy as np
 import torch
 
+from scenemate.models.arrays import resize
 from scenemate.models.imaging import crop_window, stitch
+from scenemate.models.imaging.pixels import mix
 
 from .photos import load
 
@@ -71,16 +73,27 @@ def spoil(image, rng, redraw=False, noise=0.008):
     return (image + noise * rng.standard_normal(image.shape, np.float32)).clip(0, 1)
 
 
-def run(trial, rng, upscale=1, redraw=False, **spoiling):
-    """The window of the clean scene, the spoiled window of the true picture, and the stitched result."""
+def run(trial, rng, upscale=1, redraw=False, vae=None, resolution=1024, **spoiling):
+    """The window of the clean scene, the spoiled window of the true picture, and the stitched result.
+
+    With a `vae`, that alone spoils it.
+    """
     placement = batch(trial.placement)
-    window = crop_window(batch(trial.scene), placement)
-    sampled = crop_window(batch(trial.truth), placement).image[0].numpy()
-    on_object = crop_window(batch(trial.alpha[..., None]), placement).image[0, ..., 0].numpy() > 0.01
-    sampled = spoil(sampled, rng, redraw and [on_object], **spoiling)
+    window = crop_window(batch(trial.scene), placement, resolution=resolution)
+    sampled = window.cropped(trial.truth[None], "image")[0].numpy()
+    on_object = window.cropped(trial.alpha[None], "mask")[0].numpy() > 0.01
+    sampled = vae(sampled) if vae else spoil(sampled, rng, redraw and [on_object], **spoiling)
     if upscale != 1:
         sampled = cv2.resize(sampled, None, fx=upscale, fy=upscale, interpolation=cv2.INTER_CUBIC).clip(0, 1)
     return window, sampled, stitch(window, batch(sampled))
+
+
+def pasted_back(trial, window, sampled):
+    """What a crop-and-stitch without correction gives: the window, feathered in over the reach."""
+    frame, result = window.crops[0].frame, trial.scene.copy()
+    weight = cv2.resize(cv2.GaussianBlur(window.reach[0].numpy(), (0, 0), max(window.size) / 64), frame.size)
+    result[frame.slices] = mix(result[frame.slices], resize(sampled, frame.size), weight)
+    return result
 
 
 def score(trial, image):

@@ -52,8 +52,11 @@ def test_what_stands_in_front_and_what_lies_beyond_the_mask_stay(data, networks)
     assert np.abs(result - spoiled)[finger.grown(-4).slices].max() < 0.05
 
 
-def recombined(scene, subject, shadow):
-    return scene * shadow * (1 - subject[..., 3:]) + subject[..., :3] * subject[..., 3:]
+def recombined(scene, subject, shadow, effects):
+    image = scene * shadow
+    for layer in (effects, subject):
+        image = image * (1 - layer[..., 3:]) + layer[..., :3] * layer[..., 3:]
+    return image
 
 
 @pytest.mark.parametrize("source", ["paste", "stitch"])
@@ -65,9 +68,11 @@ def test_the_layers_recombine_to_the_result(source):
         trial = trials.draw(backdrop(), backdrop(seed=1) ** 3, random)
         scene, result = trials.batch(trial.scene), trials.run(trial, random)[2]
     layers = split_layers(scene, result.image, result.matte, result.shadow)
-    torch.testing.assert_close(recombined(scene, layers.subject, layers.shadow), result.image, rtol=0, atol=1e-5)
-    assert all(one.min() >= -1e-5 and one.max() <= 1 + 1e-5 for one in (layers.subject, layers.shadow))
-    assert torch.equal(layers.matte, layers.subject[..., 3]) and (layers.matte - result.matte).abs().mean() < 1e-3
+    torch.testing.assert_close(
+        recombined(scene, layers.subject, layers.shadow, layers.effects), result.image, rtol=0, atol=1e-5
+    )
+    assert all(one.min() >= -1e-5 and one.max() <= 1 + 1e-5 for one in (layers.subject, layers.shadow, layers.effects))
+    assert torch.equal(layers.matte, layers.subject[..., 3]) and torch.equal(layers.matte, result.matte.clip(0, 1))
     in_shadow = (result.shadow > 0.15) & (result.matte == 0)
     assert in_shadow.any() and layers.shadow[in_shadow].mean() < 0.85 and layers.matte[in_shadow].mean() < 0.02
 
@@ -78,6 +83,7 @@ def test_the_command_writes_layers_that_recombine_at_8_bits(tmp_path):
     given = "--reference", tmp_path / "ball.png", "--box", "150,110,110,70", "--output", tmp_path / "out.png"
     succeeds("insert", tmp_path / "scene.png", *given, "--layers", "--restore")
     result, *layers = (
-        to_float(read_photo(tmp_path / f"{name}.png").pixels) for name in ("out", "scene", "out-subject", "out-shadow")
+        to_float(read_photo(tmp_path / f"{name}.png").pixels)
+        for name in ("out", "scene", "out-subject", "out-shadow", "out-effects")
     )
     assert np.abs(recombined(*layers) - result).max() < 2 / 255

@@ -10,11 +10,12 @@ from ..mark import left_over, painted_out
 from ..pixels import grey, locate, stretch
 from ..window import Window, WindowTask
 from .colour_cast import Cast, find_cast
+from .difference import farthest
 from .drift import UNIT, find_drift, framings, in_view, layout_kept, undrift
 from .focus import Focus, find_focus
 
 WORK_SIDE = 640  # the pictures are compared at no more than this; the subject's own pixels keep their resolution
-# Of the scene's edges. Real models keep 0.8 to 1; 0.7 if they draw it anew from sight; and 0.5 if they move things.
+# Of the scene's edges. Real models keep 0.9 to 1; 0.7 if they draw it anew from sight; and 0.5 if they move things.
 SAME_LAYOUT, RELATED_LAYOUT = 0.78, 0.58
 
 
@@ -71,7 +72,8 @@ def align(window: Window, position: int, generated: np.ndarray) -> Alignment:
     plain, free, small = grey(original), np.zeros_like(depth), resize(grey(generated), size)
     free[real.slices] = depth[real.slices] < 1
     layout, drift = max(
-        (_registered(plain, small, free, start, window.task) for start in starts), key=lambda one: round(one[0], 2)
+        (_registered(plain, small, free, farthest(depth), start, window.task) for start in starts),
+        key=lambda one: round(one[0], 2),
     )
     full = resize(undrift(generated, drift, own), min(own, crop.frame.size))
     line = np.zeros(depth.shape, bool)
@@ -80,7 +82,7 @@ def align(window: Window, position: int, generated: np.ndarray) -> Alignment:
     sampled, seen = resize(full, size), in_view(drift, size) & real
     focus = find_focus(grey(sharp), resize(grey(full), common), stretch(depth, common), window.size[0] / common[0])
     cast = find_cast(original, sampled, depth, seen, layout >= RELATED_LAYOUT)
-    is_redrawn = not cast.fits or layout < (RELATED_LAYOUT if window.task == "removal" else SAME_LAYOUT)
+    is_redrawn = window.task == "insertion" and (not cast.fits or layout < SAME_LAYOUT)
     return Alignment(original, sampled, full, depth, seen, cast, focus, common[0], line, is_redrawn)
 
 
@@ -91,16 +93,16 @@ def _in_aspect(size: Size, window: Size) -> Size:
 
 
 def _registered(
-    original: np.ndarray, sampled: np.ndarray, free: np.ndarray, start: np.ndarray, task: WindowTask
+    original: np.ndarray, sampled: np.ndarray, free: np.ndarray, far: np.ndarray, start: np.ndarray, task: WindowTask
 ) -> tuple[float, np.ndarray]:
-    """How well the layouts agree, and the drift, for grey pictures of one size and one of the `framings`."""
+    """How well the layouts agree `far` from the subject, and the drift, from one of the `framings`. Both are grey."""
     size, shown = size_of(original), np.zeros_like(free)
     shown[in_view(start, size).slices] = 1
     drift = start @ find_drift(original, undrift(sampled, start, size), free * shown)
     aligned = undrift(sampled, drift, size)
     # An insertion adds the edges of a shadow, and a removal takes them away.
     plainer, busier = (aligned, original) if task == "removal" else (original, aligned)
-    return layout_kept(plainer, busier, free * shown), drift
+    return layout_kept(plainer, busier, free * shown * far), drift
 
 
 def _with_room(depth: np.ndarray) -> np.ndarray:

@@ -69,7 +69,7 @@ def around_removal(pair: Pair, evidence: np.ndarray, marked: np.ndarray) -> Chan
 def feathered(pair: Pair, subject: np.ndarray) -> Change:
     """For a scene that came back as another picture: the subject, and what it stands on."""
     matte, around = blur(subject.astype(np.float32), 0.6), _fading(subject, RIM, CONTACT * pair.side)
-    return Change(matte, around, np.ones_like(pair.original), _seamless(pair.original, pair.sampled, around))
+    return Change(matte, around, np.ones_like(pair.original), np.zeros_like(pair.original))
 
 
 def _seamless(scene: np.ndarray, sampled: np.ndarray, cover: np.ndarray) -> np.ndarray:

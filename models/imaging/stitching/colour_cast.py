@@ -8,6 +8,7 @@ from ...arrays import Size, capped, size_of
 from ...opencv import cv2
 from ..box import Box
 from ..pixels import Rect, blur, carried_in, components, distance_to, grey, grow, ramp, reframe, stretch
+from .difference import farthest
 from .drift import UNIT
 
 GRID = 80  # longest side of the pictures that the cast is fitted on; at this size noise and fine texture average out
@@ -101,7 +102,7 @@ def find_cast(original: np.ndarray, sampled: np.ndarray, depth: np.ndarray, seen
 
     # What no formula explains is carried inwards from beyond the reach, where no shadow can be mistaken for it.
     error = (lit - sampled - _applied(_terms(sampled, shapes), weights)) * (clipped < 0.1)
-    outside = ((unchanged | (not fits)) & _farthest(depth)) / (1 + grey(error * error) / MAX_BLOTCH**2) ** 4
+    outside = ((unchanged | (not fits)) & farthest(depth)) / (1 + grey(error * error) / MAX_BLOTCH**2) ** 4
     blotches = carried_in(error, outside, GRID / 12)
     return Cast(
         curve=weights[[1, 2, 4]],
@@ -119,11 +120,6 @@ def _nearness(depth: np.ndarray) -> np.ndarray:
     middles[stats[1:, 1] + stats[1:, 3] // 2, stats[1:, 0] + stats[1:, 2] // 2] = True
     distance = distance_to(middles)
     return 1 - distance / max(float(distance.max()), 1)
-
-
-def _farthest(depth: np.ndarray) -> np.ndarray:
-    """What lies beyond the reach; or, where the reach fills the window, its outer part."""
-    return depth <= max(0.0, float(np.quantile(depth, 0.4)))
 
 
 def _terms(colours: np.ndarray, shapes: np.ndarray) -> np.ndarray:
@@ -144,7 +140,7 @@ def _fit(
 ) -> tuple[np.ndarray, np.ndarray, float]:
     """Weights that explain `difference` where nothing was meant to change, those pixels, and their typical error."""
     # Start from the pixels that are farthest from the subject, then take in all that turn out unchanged.
-    kept = far = usable & _farthest(depth)
+    kept = far = usable & farthest(depth)
     weights = np.zeros((len(PRIORS), 3), np.float32)
     if far.sum() < 16:
         return weights, far, 1.0

@@ -10,6 +10,7 @@ from ..pixels import blur, components, grey, grow
 # In standard deviations of the noise: what is surely a change, and what counts when it touches one.
 SURE, LIKELY = 6.0, 3.0
 FLOOR = 0.0008  # the least noise assumed in a smoothed picture; a sixth of a level of 8 bits
+EDGE_NOISE = 4e-3  # of the texture's power: a VAE is at least this wrong on strong edges, though the scene has few
 MIN_LIGHT = 0.012  # a change of brightness must somewhere be this strong, three levels of 8 bits, to be kept
 MIN_STRAY = 0.002  # apart from the subject, change that covers less of the reach than this is the model's noise
 GAP = 0.3  # in sizes of the placement: how far a shadow or a reflection may lie from what it belongs to
@@ -45,8 +46,7 @@ class Pair:
     def quiet(self) -> np.ndarray:
         """Pixels that differ by noise alone: those off the placement that differ not much more than the farthest do."""
         size = blur(grey(np.abs(self.after - self.before)), 4.0)
-        farthest = self.depth <= max(0.0, float(np.quantile(self.depth[::4, ::4], 0.25)))
-        return (self.depth < 0.9) & (size < 4 * np.median(size[farthest]) + MIN_LIGHT)
+        return (self.depth < 0.9) & (size < 4 * np.median(size[farthest(self.depth, 0.25)]) + MIN_LIGHT)
 
     @cached_property
     def differs(self) -> np.ndarray:
@@ -96,4 +96,9 @@ def _noise(squared: np.ndarray, texture: np.ndarray, quiet: np.ndarray) -> np.nd
     variances = np.array([np.quantile(errors[members], 0.68) for members in bins]) + FLOOR**2
     levels = np.array([np.median(textures[members]) for members in bins])
     (constant, share), *_ = np.linalg.lstsq(np.stack([1 / variances, levels / variances], axis=1), np.ones(8), None)
-    return np.float32(max(constant, variances.min() / 2)) + np.float32(max(share, 5e-4)) * texture
+    return np.float32(max(constant, variances.min() / 2)) + np.float32(max(share, EDGE_NOISE)) * texture
+
+
+def farthest(depth: np.ndarray, share: float = 0.4) -> np.ndarray:
+    """What lies beyond the reach; or, where the reach fills the window, its outer `share`."""
+    return depth <= max(0.0, float(np.quantile(depth[::3, ::3], share)))

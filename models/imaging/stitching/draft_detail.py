@@ -2,12 +2,12 @@
 
 import numpy as np
 
+from ...arrays import size_of
 from ..box import Box
 from ..detail.fitting import Target
 from ..detail.transfer import carried
 from ..layer import Layer
 from ..pixels import blur, edges_of, grey, mix, spread
-from ...arrays import size_of
 
 # Of the result's fine detail. A draft with less comes from a photo that is too small, and would only blur it.
 AS_DETAILED = 0.5
