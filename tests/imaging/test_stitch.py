@@ -168,10 +168,12 @@ def test_stitch_says_when_the_subject_overruns_or_is_missing_or_the_background_w
     assert stitch(window, painted(window)).notes == ()
     assert "runs over the edge" in stitch(window, long).notes[0]
     assert "nothing new" in stitch(window, window.image * 0.95).notes[0]
-    redrawn = stitch(window, batch(backdrop(256, 256, seed=5)))
+    other = batch(backdrop(256, 256, seed=5))
+    redrawn = stitch(window, other)
     assert "feathered" in redrawn.notes[0]
-    added = (redrawn.image - batch(backdrop()))[0]
-    assert added.diff(dim=1).abs().max() < 0.1 < added.abs().max()
+    added, own_steps = (redrawn.image - batch(backdrop()))[0], (other - window.image)[0, 90:170, 90:170].diff(dim=1)
+    # The subject comes over whole, with its pattern. A seam would be a steeper step than any in that.
+    assert added.diff(dim=1).abs().max() < own_steps.abs().max() + 0.005 < added.abs().max() / 2
 
 
 def test_a_sampled_window_of_another_shape_or_with_nans_is_an_error():

@@ -20,7 +20,7 @@ REMOVAL_GAP, REMOVAL_MARGIN = 0.25, 0.1
 FAINT_LIGHT = 0.5  # a removal's change of light fades out over this distance from what was drawn anew
 MEMBRANE_SIDE = 96
 OTHER_THING = 0.15  # a step in colour that is this large lies between two things, and is no cast
-CONTACT = 0.15  # of a scene that was redrawn, this much around the subject comes with it
+CONTACT = 0.2  # of a scene that was redrawn, this much around the subject comes with it
 
 
 @dataclass(frozen=True, eq=False)

@@ -85,7 +85,7 @@ def find_cast(original: np.ndarray, sampled: np.ndarray, depth: np.ndarray, seen
     # wall the best way to remove noise is to remove all contrast, the subject's too.
     plain, glowing = (
         _fit(
-            _terms(original, shapes * np.float32((1, 1, glow, glow, glow))),
+            _terms(original, shapes * np.array((1, 1, glow, glow, glow), np.float32)),
             sampled - original,
             valid,
             depth,

@@ -46,7 +46,7 @@ class Pair:
     def quiet(self) -> np.ndarray:
         """Pixels that differ by noise alone: those off the placement that differ not much more than the farthest do."""
         size = blur(grey(np.abs(self.after - self.before)), 4.0)
-        return (self.depth < 0.9) & (size < 4 * np.median(size[farthest(self.depth, 0.25)]) + MIN_LIGHT)
+        return (self.depth < 0.9) & (size < 4 * np.median(size[farthest(self.depth, 0.1)]) + MIN_LIGHT)
 
     @cached_property
     def differs(self) -> np.ndarray:

@@ -16,6 +16,7 @@ from .difference import Pair
 from .light_change import not_light
 from .subject_matte import Clues, find_subject
 
+MARGIN = 20  # pixels beyond the reach that are compared too: the model's noise is read there
 EDGE = 0.15  # the outer share of the reach, in which a change is faded for the most part
 OVERRUN = 0.02  # a change that covers this share of that edge has run over it
 VISIBLE = 0.06  # a change of brightness that is missed where it ends
@@ -35,7 +36,7 @@ ROUGH_NOTE = "The matte is rough, since SAM is missing. {}"
 
 
 def recovered(window: Window, crop: Crop, aligned: Alignment, networks: Networks) -> tuple[Layers, list[str]]:
-    work = Box.around(aligned.depth > 0).grown(8).clipped(aligned.size)
+    work = Box.around(aligned.depth > 0).grown(MARGIN).clipped(aligned.size)
     compared = work & aligned.seen if (work & aligned.seen).area else work
     pair, notes = Pair(*aligned.pair(compared), aligned.depth[compared.slices]), list[str]()
     evidence, line = not_light(pair), aligned.line[compared.slices]

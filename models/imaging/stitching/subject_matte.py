@@ -13,8 +13,8 @@ from ..outlines import box_prompt, propose, tidied
 from ..pixels import components, filled, grow, reframe, shrink
 from .difference import LIKELY, SURE, Pair
 
-# What SAM sees a subject at. At 512 px it takes a fifth of the time that it takes at its own 1024.
-SIDES = 128, 512
+# What SAM sees a subject at. At 512 px it takes a fifth of the time of its own 1024; below 384, it outlines raggedly.
+SIDES = 384, 512
 SIDE_STEP = 64
 SURROUNDINGS = 0.15  # SAM sees this much around the subject, in sizes of it
 STILL_THERE = 0.8  # the fit of a silhouette that the model left where it was
@@ -43,7 +43,7 @@ class Clues:
 
     def fit(self, outline: np.ndarray) -> float:
         """From 0 to 1: it is new, and it holds what is new on the placement."""
-        area, wanted = np.count_nonzero(outline), self.solid[self.place.slices]
+        area, wanted = int(np.count_nonzero(outline)), self.solid[self.place.slices]
         new = np.count_nonzero(outline & self.changed) / max(area, 1)
         held = (np.count_nonzero(outline[self.place.slices] & wanted) + 1) / (np.count_nonzero(wanted) + 1)
         return float(new * held**0.5) if new >= MOSTLY_NEW else 0
