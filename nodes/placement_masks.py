@@ -68,7 +68,7 @@ class ShapeMask(io.ComfyNode):
             "Turns each region of a mask into a loose, rounded shape, like those that AddMe is trained on.",
             inputs=[
                 io.Mask.Input("mask", tooltip="Each region's bounding box becomes one shape."),
-                seed_input(),
+                seed_input("fixed"),
                 amount("bulge", BULGE, 0, 1, "How far the sides may bow outwards."),
             ],
             outputs=[io.Mask.Output("mask", tooltip="White in the shapes.")],

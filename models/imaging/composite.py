@@ -64,9 +64,8 @@ def compose(
         index = variant * len(window.scenes) + crop.scene
         _lay(crop, layers, softness, image[index, ..., :3], matte[index], shadow[index])
     hidden = image.shape[3] == 4 and bool((image[..., 3][matte > 0.5] < 0.5).any())
-    return Composite(
-        torch.from_numpy(image), torch.from_numpy(matte), torch.from_numpy(shadow), notes=(TRANSPARENT_NOTE,) * hidden
-    )
+    notes = window.notes + (TRANSPARENT_NOTE,) * hidden
+    return Composite(torch.from_numpy(image), torch.from_numpy(matte), torch.from_numpy(shadow), notes=notes)
 
 
 def _lay(crop: Crop, layers: Layers, softness: float, image: np.ndarray, matte: np.ndarray, shadow: np.ndarray) -> None:

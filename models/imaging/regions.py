@@ -14,7 +14,11 @@ from .placement import MAX_OVERHANG, Placement
 from .tensors import check_aspect
 
 MAX_REGIONS = 32
-SPECK = 0.004  # a part with less than this share of the largest one's area is a stray click or a remover's noise
+SPECK = 0.004  # a part with less than this share of the largest one's area may be a remover's noise
+NOISE = 6  # mask pixels: such a part with no longer side is left out without a word
+# A stray dab is far smaller than the largest region, and no wider than one touch of the Mask Editor's brush.
+DAB_SHARE = 1 / 8
+DAB, ROUND_DAB = 24, 44  # mask pixels, for any shape and for a round one; that brush is 20 to 40 wide unless changed
 FAINT = 0.02  # a mask that is nowhere stronger marks nothing
 # Every subject needs room for its edge and a fade: in sizes of the region, and in scene pixels.
 MIN_REACH, MIN_MARGIN = 0.02, 12
@@ -45,6 +49,13 @@ class Region:
 
 def find_regions(mask: np.ndarray, scene: Size) -> list[Region]:
     """The regions of a soft mask of any size with the scene's aspect, from left to right."""
+    return regions_and_dabs(mask, scene)[0]
+
+
+def regions_and_dabs(
+    mask: np.ndarray, scene: Size, meant: Sequence[Box] = (), keep_dabs: bool = False
+) -> tuple[list[Region], list[Box]]:
+    """The same, and the stray dabs that were left out. A box that is `meant` is never one."""
     peaks = mask.max(axis=1)
     if not peaks.max() > FAINT:
         raise InputError(
@@ -55,14 +66,34 @@ def find_regions(mask: np.ndarray, scene: Size) -> list[Region]:
     level = peaks.max() / 2
     rows = np.flatnonzero(peaks > level)
     bounds = Box.around(mask[rows[0] : rows[-1] + 1] > level).moved(0, int(rows[0]))
-    regions = []
-    for box, shape in _shapes(mask[bounds.slices] > level):
+    shapes = _shapes(mask[bounds.slices] > level)
+    largest, boxes = max(int(shape.sum()) for _, shape in shapes), {box.clipped(scene) for box in meant}
+    regions, dabs = [], []
+    for box, shape in shapes:
         placed = box.moved(bounds.x, bounds.y).rescaled(size_of(mask), scene).clipped(scene)
+        if not keep_dabs and placed not in boxes and _is_dab(shape, largest, max(mask.shape)):
+            dabs.append(placed)
+            continue
         if placed.size != box.size:
             cover = stretch(shape.view(np.uint8) * np.uint8(255), placed.size)
             shape = cover > cover.max() // 2
         regions.append(Region(placed, shape))
-    return sorted(regions, key=lambda region: (region.box.x, region.box.y))
+    if len(regions) > MAX_REGIONS:
+        raise _too_many(len(regions))
+    return sorted(regions, key=lambda region: (region.box.x, region.box.y)), dabs
+
+
+def dab_note(dabs: Sequence[Box]) -> str:
+    first = f"{dabs[0].x + dabs[0].width // 2},{dabs[0].y + dabs[0].height // 2}"
+    which = f"A stray dab at {first} gets" if len(dabs) == 1 else f"{len(dabs)} stray dabs, one at {first}, get"
+    return f"{which} no subject. If you meant one there, paint it larger or use a box."
+
+
+def _is_dab(shape: np.ndarray, largest: int, side: int) -> bool:
+    """`largest` is the largest region's area, and `side` the mask's longer one: on a large photo, brushes are wider."""
+    area, longest = int(shape.sum()), max(shape.shape)
+    is_blob = area < 0.9 * shape.size and (longest < 1.5 * min(shape.shape) or area < SPECK * largest)
+    return area < DAB_SHARE * largest and longest <= (max(ROUND_DAB, side / 100) if is_blob else DAB)
 
 
 def with_placement(regions: list[Region], placement: Placement, boxes: Sequence[Box], scene: Size) -> list[Region]:
@@ -88,7 +119,10 @@ def _shapes(marked: np.ndarray) -> list[tuple[Box, np.ndarray]]:
     if marked.all():  # a plain box, which is the usual case and needs no labelling
         return [(Box(0, 0, *size_of(marked)), marked)]
     labels, stats = components(marked)
-    parts = [int(label) for label in np.flatnonzero(stats[:, 4] >= SPECK * stats[1:, 4].max()) if label]
+    is_large = stats[:, 4] >= SPECK * stats[1:, 4].max()
+    counts = is_large | (stats[:, 2:4].max(axis=1) > NOISE)
+    counts = counts if counts.sum() <= MAX_REGIONS * 8 else is_large  # so many small parts are all noise
+    parts = [int(label) for label in np.flatnonzero(counts) if label]
     if len(parts) > MAX_REGIONS * 8:
         raise _too_many(len(parts))
 
@@ -102,8 +136,6 @@ def _shapes(marked: np.ndarray) -> list[tuple[Box, np.ndarray]]:
                 break
         else:
             groups.append((box, [label]))
-    if len(groups) > MAX_REGIONS:
-        raise _too_many(len(groups))
     return [(box, filled(np.isin(labels[box.slices], members))) for box, members in groups]
 
 

@@ -15,7 +15,7 @@ from .layer import Layer
 from .masks import box_mask, boxes_of
 from .pixels import Rect, cut, edges_of, grow, locate, ramp, reframe, stretch, to_plane
 from .placement import Placement
-from .regions import Region, find_regions, with_placement
+from .regions import Region, dab_note, regions_and_dabs, with_placement
 from .tensors import batch_length, check_aspect, image_batch, is_placeholder, mask_batch
 
 RESOLUTION = 1024  # the side of a square with the window's area
@@ -100,6 +100,7 @@ class Window:
     crops: tuple[Crop, ...]
     size: Size
     task: WindowTask = "insertion"
+    notes: tuple[str, ...] = ()  # what the artist should know of the mask
 
     @property
     def scene_size(self) -> Size:
@@ -180,10 +181,12 @@ def crop_window(
     protects = _protects(protect, scene_size)
     count = batch_length(scenes=len(scenes), placement_masks=len(masks), protect_masks=len(protects))
 
-    placements = [
-        with_placement(find_regions(one, scene_size), placement, boxes_of(mask, index), scene_size)
-        for index, one in enumerate(masks)
-    ]
+    placements, dabs = [], []
+    for index, one in enumerate(masks):
+        # One dab is how a spot is marked for removal.
+        regions, stray = regions_and_dabs(one, scene_size, boxes_of(mask, index), keep_dabs=task == "removal")
+        placements.append(with_placement(regions, placement, boxes_of(mask, index), scene_size))
+        dabs += stray
     if task == "removal":
         tallest = max(region.box.height / region.box.width for regions in placements for region in regions)
         reach *= REMOVAL_REACH * sqrt(max(tallest, 1))
@@ -198,7 +201,8 @@ def crop_window(
     crops = [replace(crop, frame=_fit_frame(crop, size, scene_size)) for crop in crops]
     for crop in crops:
         check_exposed(crop, scene_size)
-    return Window(np.broadcast_to(scenes, (count, *scenes.shape[1:])), tuple(crops), size, task)
+    notes = (dab_note(dabs),) if dabs else ()
+    return Window(np.broadcast_to(scenes, (count, *scenes.shape[1:])), tuple(crops), size, task, notes)
 
 
 def resized(window: Window, size: Size) -> Window:

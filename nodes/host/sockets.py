@@ -195,13 +195,14 @@ def detail_input() -> io.Input:
     return amount("detail", 1, 0, 1, tooltip)
 
 
-def seed_input() -> io.Input:
+def seed_input(after_run: bool | str = True) -> io.Input:
+    """By default the frontend changes it after each run."""
     return io.Int.Input(
         "seed",
         default=0,
         min=0,
         max=2**64 - 1,
-        control_after_generate=True,
+        control_after_generate=after_run,
         optional=True,
         tooltip="The same seed gives the same result.",
     )
