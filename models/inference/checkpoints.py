@@ -28,10 +28,7 @@ def load_model(model: str, base_name: str | None = None) -> DiffusionModel:
     if path.suffix.lower() == ".safetensors" or path.is_file():
         card = read_card(path)
         if card.adapter:
-            beside = path.with_name(Path(card.base).name)
-            diffusion = with_adapter(
-                load_inpainter(base_name or (str(beside) if beside.is_file() else card.base), dtype), card
-            )
+            diffusion = with_adapter(load_inpainter(base_name or _base_of_adapter(path, card), dtype), card)
             load_adapter(diffusion, path)
         else:
             diffusion = _with_checkpoint(card, path, base_name or card.base, dtype)
@@ -41,6 +38,12 @@ def load_model(model: str, base_name: str | None = None) -> DiffusionModel:
         raise InputError(f"'{model}' takes no references. Give a checkpoint from `scenemate train`, or {KLEIN}.")
     diffusion.to(device)
     return diffusion
+
+
+def _base_of_adapter(path: Path, card: Card) -> str:
+    """A base may have been moved to lie beside its adapter. But every run names its checkpoints alike."""
+    beside = path.with_name(Path(card.base).name)
+    return str(beside) if beside.is_file() and read_card(beside).task == "inpainting" else card.base
 
 
 def load_inpainter(name: str, dtype: torch.dtype) -> Base:

@@ -15,6 +15,7 @@ from safetensors.torch import load_file
 from scenemate.models.datasets.examples import TRAIN, Dataset
 from scenemate.models.generation.addme_network import AddMe, Sizes
 from scenemate.models.imaging.box import Box
+from scenemate.models.inference.checkpoints import load_model
 from scenemate.models.inference.diffusion_model import Condition
 from scenemate.models.training.portraiture import Portraiture, augmented, window_around
 from scenemate.models.training.settings import Settings, read_settings
@@ -87,6 +88,19 @@ def test_each_stage_starts_as_a_no_op_and_changes_only_its_own_weights(figures, 
     )
     with torch.no_grad():
         torch.testing.assert_close(*(two.diffusion.predictor([face])(*given)[0] for face in (zeros, dropped)))
+
+
+def test_an_adapter_finds_its_base_in_another_run_that_has_the_same_file_names_or_beside_it(figures, tmp_path):
+    base = trained(figures, tmp_path / "base", **BOLD, task="inpainting")
+    adapter, weight = trained(figures, tmp_path / "run", **BOLD, task="addme", base=base), load_file(base)
+    assert adapter.name == base.name
+
+    def finds_base(path):
+        return torch.equal(load_model(str(path)).base.denoiser.conv_in.weight.cpu().half(), weight["conv_in.weight"])
+
+    assert finds_base(adapter)
+    base.rename(tmp_path / base.name)
+    assert finds_base(adapter.rename(tmp_path / "adapter.safetensors"))
 
 
 def test_masks_and_dropout_are_at_the_papers_rates(figures, tmp_path):
