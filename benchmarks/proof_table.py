@@ -15,8 +15,16 @@ from support.proof import WEIGHTS, trial
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("checkpoints", nargs="*", type=Path, default=sorted(WEIGHTS.glob("insertion-*.safetensors")))
-parser.add_argument("--objects", type=int, default=100)
+parser.add_argument("--objects", type=int, default=50)
 options = parser.parse_args()
+
+
+def judged(one, result):
+    return one.has_its_form(result), one.has_its_colours(result), one.error(result)
+
+
+def written(form, colours, error):
+    return f"{form:.0%}", f"{colours:.0%}", f"{error:.3f}"
 
 
 def measured(network, number, views, guidance):
@@ -25,16 +33,19 @@ def measured(network, number, views, guidance):
     plan = plan_insertion(network.preset, one.subject(views or 1), window, Request())
     sampled = sample(network, plan if views else plan.bare, seed=number, reference_guidance=guidance)
     result = stitch(window, sampled).image[0].numpy()
-    return one.is_right(result), one.errors(result)[0], one.overlap(result), *one.shade(result)
+    return *judged(one, result), one.overlap(result), *one.shade(result)
 
 
 common.table(
-    "Form", "References", "γI", "Right of 10", "Error in the box", "Box IoU", "Shade in the shadow", "Opposite it"
+    *("Model", "References", "γI", "Shape and pattern right", "Colours right", "Error in the box", "Box IoU"),
+    *("Shade in the shadow", "Opposite it"),
 )
+ovals = [judged(one, one.flat_oval()) for one in map(trial, range(options.objects))]
+common.row("a flat oval", "", "", *written(*np.mean(ovals, axis=0)), "", "", "")
 for path in options.checkpoints:
     network = load_model(str(path))
     for views, guidance in ((0, 1), (1, 1), (1, 2), (3, 1), (3, 2)):
         results = [measured(network, number, views, guidance) for number in range(options.objects)]
-        right, error, overlap, shadow, opposite = np.nanmean(results, axis=0)
-        figures = f"{right:.0%}", f"{error:.3f}", f"{overlap:.2f}", f"{shadow:.0%}", f"{opposite:.0%}"
+        *identity, overlap, shadow, opposite = np.nanmean(results, axis=0)
+        figures = *written(*identity), f"{overlap:.2f}", f"{shadow:.0%}", f"{opposite:.0%}"
         common.row(network.card.form, views, guidance if views else "any", *figures)

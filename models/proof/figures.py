@@ -14,6 +14,7 @@ from .stage import GROUNDS, Shot, Stage, random_box, shoot
 
 SIZE = 144, 96
 ASPECT = 0.7
+PAINT = 0.05, 0.95  # the range of each channel of skin and hair
 HEAD = 0.55  # of the height: at 64 px, a head of a natural size would be three pixels
 
 
@@ -25,7 +26,7 @@ class Figure:
 
     @staticmethod
     def random(random: np.random.Generator) -> "Figure":
-        skin, hair = random.uniform(0.05, 0.95, (2, 3)).astype(np.float32)
+        skin, hair = random.uniform(*PAINT, (2, 3)).astype(np.float32)
         return Figure(skin, hair, random.uniform(-0.35, 0))
 
     def cutout(self, clothes: str, side: int) -> np.ndarray:

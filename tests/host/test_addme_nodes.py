@@ -1,7 +1,6 @@
 """Apply AddMe: the proof adapter through ComfyUI's HTTP API, and parity with diffusers on all 16 blocks."""
 
 import diffusers
-import numpy as np
 import pytest
 import torch
 from diffusers.loaders import single_file_utils as converters
@@ -14,14 +13,17 @@ from scenemate.models.proof.stage import GROUNDS
 from support import pipelines
 from support.cli import succeeds
 from support.objectmate import bench_with, install
+from support.odds import assert_rate
 from support.parity import BOLD, load_on_cpu, on_hosts_encoders
-from support.proof import WEIGHTS
+from support.proof import CHANCE, WEIGHTS
 from support.setups import Setup, close, differs, distance
 from support.sittings import ADAPTER, BASE, sitting
 from support.training import trained
 
 pytestmark = [pytest.mark.addme, pytest.mark.usefixtures("networks")]
-TRIALS = [sitting(number) for number in range(20)]
+TRIALS = [sitting(number) for number in range(44)]
+# As benchmarks/addme_proof.py measures them on 200 figures.
+SKIN_AND_HAIR, HEAD_COLOUR, CLOTHES = 0.5, 0.84, 0.92
 SIDE = 192  # at 64, the lowest level is one pixel, and normalising that blows rounding errors up
 SD15 = "v1-5-pruned-emaonly-fp16.safetensors"
 
@@ -64,16 +66,20 @@ def test_an_unseen_identity_is_carried_to_the_mask_and_the_clothes_follow_the_pr
     made = [applied(bench, one) for one in TRIALS]
     results = bench.pictures(stitched(bench, one, stock(bench, one, seed=seed)) for seed, one in enumerate(made))
     pairs = list(zip(TRIALS, results, strict=True))
-    assert np.mean([one.is_right(result) for one, result in pairs]) >= 0.8
-    assert np.mean([one.clothes_in(result, GROUNDS) == one.sitting.clothes for one, result in pairs]) >= 0.8
+    assert_rate((one.has_its_skin_and_hair(result) for one, result in pairs), SKIN_AND_HAIR, CHANCE)
+    assert_rate((one.has_its_colour(result) for one, result in pairs), HEAD_COLOUR, CHANCE)
+    clothes = (one.clothes_in(result, GROUNDS) == one.sitting.clothes for one, result in pairs)
+    assert_rate(clothes, CLOTHES, 1 / len(GROUNDS))
 
 
 @pytest.mark.proof
 def test_with_the_face_dropped_it_is_near_chance(host):
     bench = bench_with(host, install(host, BASE))
-    made = applied(bench, TRIALS[0], scenes=TRIALS)
-    (results,) = bench.values(stitched(bench, made, stock(bench, made, cfg=0)))  # the negative alone
-    assert np.mean([one.is_right(result) for one, result in zip(TRIALS, results.numpy(), strict=True)]) <= 0.25
+    trials = TRIALS[:16]
+    made = [applied(bench, one) for one in trials]  # each with its own face, which would show if it leaked
+    negatives = (stock(bench, one, cfg=0, seed=seed) for seed, one in enumerate(made))
+    results = bench.pictures(stitched(bench, one, latent) for one, latent in zip(made, negatives, strict=True))
+    assert_rate((one.has_its_colour(result) for one, result in zip(trials, results, strict=True)), CHANCE, HEAD_COLOUR)
 
 
 @pytest.mark.proof

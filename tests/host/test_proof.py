@@ -6,11 +6,17 @@ import torch
 
 from scenemate.models.imaging.pixels import grow
 from support.objectmate import bench_with
-from support.proof import caption_of, trial
+from support.odds import assert_rate
+from support.proof import CHANCE, caption_of, trial
 from support.setups import Setup, close, differs, distance
 
 pytestmark = pytest.mark.proof
 TRIALS = [trial(number) for number in range(20)]
+# As benchmarks/proof_table.py and subject_proof.py measure them. 50 right of 50 is taken as 98%.
+FORM = {"insertion-grid": 0.9, "insertion-cached": 0.96}
+COLOURS = {"insertion-grid": 0.92, "insertion-cached": 0.98}
+SUBJECTS_FORM, SUBJECTS_COLOURS, CAPTION = 0.59, 0.81, 0.99
+SUBJECT_TRIALS = 34  # its rate is nearer to chance
 
 
 def share(results):
@@ -29,8 +35,9 @@ def inserted(host, checkpoint):
     return list(zip(TRIALS, pictures, strict=True))
 
 
-def test_the_result_is_nearest_to_its_own_object_among_ten(inserted):
-    assert share(one.is_right(result) for one, result in inserted) >= 0.9
+def test_the_result_has_the_shape_the_pattern_and_the_colours_of_its_own_object(inserted, checkpoint):
+    assert_rate((one.has_its_form(result) for one, result in inserted), FORM[checkpoint], CHANCE)
+    assert_rate((one.has_its_colours(result) for one, result in inserted), COLOURS[checkpoint], CHANCE)
 
 
 def test_with_the_references_dropped_it_is_near_chance(host, checkpoint):
@@ -38,7 +45,9 @@ def test_with_the_references_dropped_it_is_near_chance(host, checkpoint):
     # γI = 0 leaves the branch without references. No subject enters it, so all the scenes can go as one batch.
     scenes, masks = (bench.give(torch.cat([getattr(one, part) for one in TRIALS])) for part in ("scene", "mask"))
     (results,) = bench.values(bench.insert(TRIALS[0], scene=scenes, mask=masks, reference_guidance=0)[0])
-    assert share(one.is_right(result) for one, result in zip(TRIALS, results.numpy(), strict=True)) <= 0.25
+    pairs = list(zip(TRIALS, results.numpy(), strict=True))
+    assert_rate((one.has_its_form(result) for one, result in pairs), CHANCE, FORM[checkpoint])
+    assert_rate((one.has_its_colours(result) for one, result in pairs), CHANCE, COLOURS[checkpoint])
 
 
 def test_it_lands_in_the_box_and_nothing_changes_beyond_the_reach(inserted):
@@ -55,16 +64,18 @@ def test_it_darkens_the_ground_where_the_true_shadow_is_and_not_on_the_other_sid
 
 
 def test_the_subject_model_follows_both_the_prompt_and_the_references(host):
-    bench = bench_with(host, "subject-cached")
+    bench, trials = bench_with(host, "subject-cached"), [trial(number) for number in range(SUBJECT_TRIALS)]
     pictures = bench.pictures(
         bench.add(
             "SceneMateGenerate", **bench.models, subject=bench.subject(one), prompt=one.take.stage.caption, seed=n
         )[0]
-        for n, one in enumerate(TRIALS)
+        for n, one in enumerate(trials)
     )
-    made = list(zip(TRIALS, pictures, strict=True))
-    assert share(caption_of(picture) == one.take.stage.caption for one, picture in made) >= 0.9  # one of 15
-    assert share(one.is_shown_in(picture) for one, picture in made) >= 0.7  # one of 10
+    made = list(zip(trials, pictures, strict=True))
+    assert_rate((caption_of(picture) == one.take.stage.caption for one, picture in made), CAPTION, 1 / 15)
+    form, colours = zip(*(one.shown_in(picture) for one, picture in made), strict=True)
+    assert_rate(form, SUBJECTS_FORM, CHANCE)
+    assert_rate(colours, SUBJECTS_COLOURS, CHANCE)
 
 
 def test_remove_takes_the_object_and_its_shadow(host):

@@ -1,7 +1,8 @@
 """Trials for the proof models, on objects that they never saw, and how a result is judged."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, cached_property
+from itertools import product
 
 import numpy as np
 import torch
@@ -10,9 +11,10 @@ from scenemate.models.arrays import resize, size_of
 from scenemate.models.imaging.box import Box
 from scenemate.models.imaging.masks import box_mask
 from scenemate.models.imaging.pixels import grey, grow, stretch
-from scenemate.models.proof.stage import GROUNDS, SKIES
-from scenemate.models.proof.vases import Take, Vase, cut_out
+from scenemate.models.proof.stage import GROUNDS, SKIES, shoot
+from scenemate.models.proof.vases import PATTERNS, Take, Vase, cut_out
 from scenemate.models.vision import Reference, make_subject
+from scenemate.models.vision.people.face import oval
 
 from .comfyui import ROOT
 
@@ -20,11 +22,12 @@ WEIGHTS = ROOT / "tests" / "proof"
 SEED = 2027  # training used the objects of seed 0
 SCENE = 240, 160  # another size than in training, and wider than the window
 CANDIDATES = 10
+CHANCE = 1 / CANDIDATES
 
 
 @dataclass(frozen=True, eq=False)
 class Trial:
-    things: list  # the first is the one in the references; the others are its rivals
+    things: list  # the first is the one in the references; the others have nothing in common with it
     take: Take
     references: list  # RGBA, from three other shots
 
@@ -43,13 +46,57 @@ class Trial:
     def subject(self, views=3):
         return make_subject([Reference.of("view", one) for one in self.references[:views]])
 
-    def errors(self, result):
-        """How far the box's pixels are from each candidate's, had that been shot in the same place, pose and light."""
+    @cached_property
+    def same_colours(self):
+        """The thing and nine rivals in its two colours: each pattern both ways round, each on a shape of its own."""
+        own, *others = self.things
+        looks = [look for look in product(PATTERNS, (1, -1)) if look != (own.pattern, 1)]
+        pairs = zip(others, looks, strict=True)
+        return [own, *(replace(one, pattern=pattern, colours=own.colours[::way]) for one, (pattern, way) in pairs)]
+
+    @cached_property
+    def same_form(self):
+        """The thing and nine rivals of its shape and pattern, in other colours."""
+        return [replace(self.things[0], colours=one.colours) for one in self.things]
+
+    @cached_property
+    def _in_same_colours(self):
+        return [cut_out(self.take.of(one)) for one in self.same_colours]
+
+    def error(self, result):
         box = self.take.box.slices
-        return [float(np.abs(result[box] - self.take.of(thing).image[box]).mean()) for thing in self.things]
+        return float(np.abs(result[box] - self.truth.image[box]).mean())
+
+    def has_its_form(self, result):
+        """Whether it is nearest to the thing among those of its colours, each shot in the same place, pose and light.
+
+        Their mean colours still differ with their patterns, so each is first given the result's.
+        """
+        errors = []
+        for rival in self._in_same_colours:
+            difference, matte = result[self.take.box.slices] - rival[..., :3], rival[..., 3:]
+            errors.append(np.abs(difference - matte * (difference * matte).sum(axis=(0, 1)) / matte.sum()).mean())
+        return np.argmin(errors) == 0
+
+    def has_its_colours(self, result):
+        box = self.take.box.slices
+        return np.argmin([np.abs(result[box] - self.take.of(one).image[box]).mean() for one in self.same_form]) == 0
 
     def is_right(self, result):
-        return np.argmin(self.errors(result)) == 0
+        return self.has_its_form(result) and self.has_its_colours(result)
+
+    def flat_oval(self, colour=None):
+        """A negative control: the scene with an oval in the box, by default of the thing's mean colour."""
+        cutout = self.things[0].cutout(0, 0, 48)
+        cutout[..., :3] = mean_colour(cutout) if colour is None else colour
+        cutout[..., 3] = oval(size_of(cutout))
+        return shoot(self.take.stage, cutout, self.take.box, SCENE).image
+
+    def flat_oval_alone(self):
+        """The same in a square picture, as the subject model makes."""
+        box, side = self.take.box, SCENE[1]
+        left = min(max((box.x + box.right - side) // 2, 0), SCENE[0] - side)
+        return np.ascontiguousarray(self.flat_oval()[:, left : left + side])
 
     def overlap(self, result):
         """Intersection over union of the box with the bounds of what is new, other than shade."""
@@ -66,10 +113,13 @@ class Trial:
         clear = (rows >= box.bottom) & (self.truth.shadow[rows, mirrored] < 0.05)
         return lost[rows[clear], columns[clear]].mean(), lost[rows[clear], mirrored[clear]].mean()
 
-    def is_shown_in(self, picture):
-        """For a picture with no given box: whether the best match, over places and sizes, is with the right thing."""
-        cutouts = [thing.cutout(0, 0, 48) for thing in self.things]
-        return np.argmin([_mismatch(resize(picture, (32, 32)), cutout) for cutout in cutouts]) == 0
+    def shown_in(self, picture):
+        """For a picture with no given box: whether its best match, over places and sizes, has the form; the colours."""
+        small = resize(picture, (32, 32))
+        return tuple(
+            np.argmin([_mismatch(small, thing.cutout(0, 0, 48)) for thing in candidates]) == 0
+            for candidates in (self.same_colours, self.same_form)
+        )
 
 
 @cache
@@ -78,6 +128,10 @@ def trial(number):
     things = [Vase.random(random) for _ in range(CANDIDATES)]
     take, *others = (Take.random(random, things[0].aspect, SCENE) for _ in range(4))
     return Trial(things, take, [cut_out(other.of(things[0])) for other in others])
+
+
+def mean_colour(cutout):
+    return (cutout[..., :3] * cutout[..., 3:]).sum(axis=(0, 1)) / cutout[..., 3].sum()
 
 
 def caption_of(picture):

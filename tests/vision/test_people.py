@@ -171,4 +171,4 @@ def test_insert_samples_with_an_adapter(networks, tmp_path):
         f"1:{one.other.face}",
     ]
     line += ["--model", ADAPTER, "--output", files[2]]
-    assert succeeds(*line, "--person")["recipe"] == "addme" and one.is_right(read_photo(files[2]).pixels / 255)
+    assert succeeds(*line, "--person")["recipe"] == "addme" and one.has_its_colour(read_photo(files[2]).pixels / 255)
