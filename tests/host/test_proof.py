@@ -8,7 +8,7 @@ from scenemate.models.imaging.pixels import grow
 from support.objectmate import bench_with
 from support.odds import assert_rate
 from support.proof import CHANCE, caption_of, trial
-from support.setups import Setup, close, differs, distance
+from support.setups import Setup, close, differs, distance, window
 
 pytestmark = pytest.mark.proof
 TRIALS = [trial(number) for number in range(20)]
@@ -98,7 +98,8 @@ def test_remove_shows_an_edit_model_the_outlined_window_and_refuses_an_inpaintin
     image, scene = setup.values(setup.add("SceneMateRemove", **setup.models | given)[0], setup.scene)
     (call,) = host.taken(name)["model"]
     assert len(call["named"]["ref_latents"]) == 1
-    assert not torch.equal(image, scene) and torch.equal(image[:, :50], scene[:, :50])
+    beyond = window(task="removal").crops[0].bounds.x  # the columns to the left of a removal's reach
+    assert not torch.equal(image, scene) and beyond > 0 and torch.equal(image[:, :, :beyond], scene[:, :, :beyond])
     setup = Setup(host, "FLUX Fill")
     assert "leave the shadow" in setup.error(setup.add("SceneMateRemove", **setup.models | given)[0])
 
