@@ -46,7 +46,7 @@ def _clip(kind, width):
     return kind(transformers.CLIPTextConfig(hidden_size=width, projection_dim=width, **sizes, **tokens))
 
 
-def stable_diffusion(unet, prediction="epsilon"):
+def stable_diffusion(unet, prediction="epsilon", text_widths=(768, 1280)):
     torch.manual_seed(0)
     is_xl = "addition_embed_type" in unet
     tokenizer = transformers.CLIPTokenizer(_vocabulary("<|startoftext|>", "<|endoftext|>"), [], model_max_length=77)
@@ -55,10 +55,10 @@ def stable_diffusion(unet, prediction="epsilon"):
         "vae": diffusers.AutoencoderKL(**VAE, scaling_factor=0.13025 if is_xl else 0.18215),
         "scheduler": diffusers.EulerDiscreteScheduler(prediction_type=prediction, steps_offset=1),
         "tokenizer": tokenizer,
-        "text_encoder": _clip(transformers.CLIPTextModel, 768),
+        "text_encoder": _clip(transformers.CLIPTextModel, text_widths[0]),
     }
     if is_xl:
-        second = _clip(transformers.CLIPTextModelWithProjection, 1280)
+        second = _clip(transformers.CLIPTextModelWithProjection, text_widths[1])
         return diffusers.StableDiffusionXLPipeline(**parts, tokenizer_2=tokenizer, text_encoder_2=second)
     unchecked = {"safety_checker": None, "feature_extractor": None, "requires_safety_checker": False}
     return diffusers.StableDiffusionPipeline(**parts, **unchecked)
