@@ -5,6 +5,7 @@ from __future__ import annotations
 from math import sqrt
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from .opencv import cv2
 
@@ -26,7 +27,14 @@ def to_float(image: np.ndarray) -> np.ndarray:
 
 def to_bytes(image: np.ndarray) -> np.ndarray:
     """Floats in 0..1 as uint8."""
-    return np.rint(image.clip(0, 1) * 255).astype(np.uint8)
+    return to_samples(image, np.uint8)
+
+
+def to_samples(image: np.ndarray, kind: DTypeLike) -> np.ndarray:
+    """Floats as whole numbers that fill their range; or as floats, which may go beyond 1."""
+    if np.dtype(kind).kind == "f":
+        return image.astype(kind, copy=False)
+    return np.rint(image.clip(0, 1) * (256 ** np.dtype(kind).itemsize - 1)).astype(kind)
 
 
 def split_alpha(image: np.ndarray) -> tuple[np.ndarray, np.ndarray | None]:

@@ -1,8 +1,19 @@
-"""A package's public names, imported when they are first used. Importing torch alone takes over a second."""
+"""Libraries and a package's public names, imported on first use. Importing torch alone takes over a second."""
 
+import sys
 from collections.abc import Callable
 from importlib import import_module
+from pathlib import Path
 from typing import Any
+
+
+def required(module: str, title: str = "") -> Any:
+    """One of the libraries that install.py adds."""
+    try:
+        return import_module(module)
+    except ModuleNotFoundError as error:
+        command = f'{sys.executable} "{Path(__file__).parents[1] / "install.py"}"'
+        raise ImportError(f"SceneMate needs {title or module}. To add it, run: {command}") from error
 
 
 def exports(package: str, modules: dict[str, str]) -> Callable[[str], Any]:

@@ -10,6 +10,7 @@ from .edit_inputs import EditInputs
 from .finishing import RestoreDetail, SplitLayers
 from .host.folders import register_folders
 from .host.kept_results import KeptResults
+from .host.next_part import NextPart
 from .host.routes import add_routes
 from .identity_nodes import IdentityScore, PickBest
 from .load_encoder import Embed, LoadEncoder
@@ -60,6 +61,7 @@ class SceneMate(ComfyExtension):
         register_folders()
         add_routes(NODES)
         await ComfyAPI().caching.register_provider(KeptResults())
+        await ComfyAPI().caching.register_provider(NextPart())
 
     async def get_node_list(self) -> list[type[io.ComfyNode]]:
         return NODES

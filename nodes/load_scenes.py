@@ -1,24 +1,24 @@
 """Load Scenes."""
 
-from pathlib import Path
+from contextlib import suppress
+from itertools import accumulate
+from math import prod
 from typing import Any
 
-import torch
 from comfy_api.latest import io
 
-from ..models.arrays import size_of
 from ..models.errors import InputError
 from ..models.imaging.box import Box
-from ..models.imaging.masks import box_mask, read_mask
-from ..models.imaging.tensors import check_aspect
+from ..models.imaging.shoot import SceneFile, scene_files
 from ..models.io.photo import Photo
-from ..models.io.photo_names import with_masks
-from ..models.io.reading import read_photo
-from .host import sockets
+from ..models.io.reading import read_header
+from .host import next_part, sockets
 from .host.feedback import node_progress, shown
-from .host.folders import named_photos, photos_stamp
+from .host.folders import named_shoot, photos_stamp
+from .host.running_scene import note_loaded
 
-MAX_MEGAPIXELS = 500  # ComfyUI holds each node's output for every scene at once: 28 bytes a pixel, up to Insert
+# ComfyUI holds each node's output for every scene of a run: 28 bytes a pixel, up to Insert.
+PART, MAX_PART = 80, 2000  # megapixels; the first is three photos of a usual camera
 PLACE = {"left": 35, "top": 45, "width": 30, "height": 40}
 
 
@@ -30,9 +30,7 @@ class LoadScenes(io.ComfyNode):
             "placement",
             "Reads a folder of scenes of any sizes, each with its placement. The nodes after it run once for each.",
             inputs=[
-                sockets.photos_input(
-                    "A scene's placement is the picture of its name with -mask added, white on black."
-                ),
+                sockets.photos_input("A scene's placement is the picture of its name with -mask added."),
                 *(
                     io.Int.Input(
                         name, default=value, min=0, max=100, tooltip="For scenes with no mask: the box, in percent."
@@ -41,6 +39,14 @@ class LoadScenes(io.ComfyNode):
                 ),
                 sockets.whole("first", 1, 1, 1_000_000, "The scene to start with."),
                 sockets.whole("count", 0, 0, 1_000_000, "How many to read. 0 is all."),
+                sockets.whole(
+                    "part_megapixels",
+                    PART,
+                    1,
+                    MAX_PART,
+                    "A larger folder is done in parts of this size, one run after another. Each needs about 30 MB of "
+                    "memory a megapixel.",
+                ),
             ],
             outputs=[
                 io.Image.Output("scene", is_output_list=True, tooltip="Upright, and in sRGB."),
@@ -50,34 +56,54 @@ class LoadScenes(io.ComfyNode):
         )
 
     @classmethod
-    def fingerprint_inputs(cls, photos: str | None = None, **_: Any) -> Any:
-        return photos_stamp(photos)
+    def fingerprint_inputs(
+        cls, photos: str | None = None, first: int = 1, count: int = 0, part_megapixels: int = PART, **_: Any
+    ) -> Any:
+        """A part is never taken from the cache, since the node must run to ask for the next."""
+        with suppress(InputError, TypeError):  # a linked input is not known yet
+            chosen = scene_files(named_shoot(photos or ""))[0][first - 1 :][: count or None]
+            if all(total <= part_megapixels for total in accumulate(map(_megapixels, chosen))):
+                return photos_stamp(photos, named_shoot)
+        return float("nan")
 
     @classmethod
-    def execute(cls, photos: str, first: int = 1, count: int = 0, **place: int) -> io.NodeOutput:
-        masks = with_masks(named_photos(photos))
-        scenes = list(masks)
+    def execute(
+        cls, photos: str, first: int = 1, count: int = 0, part_megapixels: int = PART, **place: int
+    ) -> io.NodeOutput:
+        scenes, unused = scene_files(named_shoot(photos))
         if first > len(scenes):
-            raise InputError(f"first is {first}, but there are {len(scenes)} scenes.")
-        chosen, rows, pixels, progress = scenes[first - 1 :][: count or None], [], 0, node_progress()
-        for done, file in enumerate(chosen):
-            scene = Photo(read_photo(file).srgb())
-            size = size_of(scene.pixels)
-            if (pixels := pixels + size[0] * size[1]) > MAX_MEGAPIXELS * 1e6:
-                raise InputError(
-                    f"These scenes are over {MAX_MEGAPIXELS} megapixels together. Set count to {done}, and "
-                    "go on with first."
-                )
-            rows.append((scene.tensor(), _placement(masks[file], size, **place), file.stem))
-            progress(done + 1, len(chosen))
-        with_mask = sum(bool(masks[file]) for file in chosen)
-        report = f"{len(chosen)} of {len(scenes)} scenes, {with_mask} with a mask"
-        return io.NodeOutput(*map(list, zip(*rows, strict=True)), ui=shown([report]))
+            raise InputError(" ".join([f"first is {first}, but there are {len(scenes)} scenes.", *unused]))
+        box = Box(*(place[name] for name in PLACE))
+        earlier, chosen = next_part.remembered(), scenes[first - 1 :][: count or None]
+        skipped = unused if earlier is None else []
+        rows: list[tuple[Any, Any, SceneFile]] = []
+        megapixels, done, progress = 0.0, 0, node_progress()
+        for scene in chosen:
+            try:
+                pixels, mask = scene.read(box)
+            except InputError as error:
+                skipped.append(f"Skipped {scene.name}: {error}")
+            else:
+                if (megapixels := megapixels + prod(pixels.shape[:2]) / 1e6) > part_megapixels and rows:
+                    break
+                rows.append((Photo(pixels).tensor(), mask, scene))
+            progress(done := done + 1, len(chosen))
+        if not rows:
+            raise InputError(" ".join(["No scene can be used.", *skipped]))
+
+        images, masks, used = map(list, zip(*rows, strict=True))
+        note_loaded(used)
+        report = f"{len(used)} of {len(scenes)} scenes, {sum(bool(one.mask) for one in used)} with a mask"
+        if done < len(chosen):
+            if not next_part.can_continue():
+                raise InputError(f"These scenes are over {part_megapixels} megapixels. Raise part_megapixels.")
+            rest = {"first": first + done, "count": len(chosen) - done}
+            next_part.continue_with(rest, [*(earlier or ()), *skipped])
+            report += f". The next run goes on with number {first + done}"
+        return io.NodeOutput(images, masks, [one.name for one in used], ui=shown([report, *(earlier or ())], skipped))
 
 
-def _placement(file: Path | None, size: tuple[int, int], left: int, top: int, width: int, height: int) -> torch.Tensor:
-    if file is None:
-        return box_mask(size, [[Box(left, top, width, height).rescaled((100, 100), size)]])
-    mask = read_mask(file)
-    check_aspect(size_of(mask[0].numpy()), size, f"mask {file.name}", "scene")
-    return mask
+def _megapixels(scene: SceneFile) -> float:
+    with suppress(InputError):
+        return prod(read_header(scene.path)[0]) / 1e6
+    return 0

@@ -44,7 +44,8 @@ def main() -> None:
     except Exception as error:
         # Usage errors are click's or typer's own, depending on its version; both can format themselves.
         describe = getattr(error, "format_message", None)
-        if not (describe or isinstance(error, InputError)):
+        is_about_a_file = isinstance(error, OSError) and error.filename is not None
+        if not (describe or is_about_a_file or isinstance(error, InputError)):
             raise
         print("scenemate:", " ".join((describe() if describe else str(error)).splitlines()), file=sys.stderr)
         status = 2

@@ -19,8 +19,8 @@ from ..imaging.regions import find_regions
 from ..imaging.tensors import check_aspect
 from ..io.atomic import make_folder, new_folder
 from ..io.documents import read_text
+from ..io.mask_files import with_masks
 from ..io.photo import Photo
-from ..io.photo_names import with_masks
 from ..io.reading import list_photos, read_photo
 from ..io.tables import SEPARATORS
 from ..io.writing import write_photo

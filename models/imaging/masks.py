@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from ..arrays import Size, size_of, split_alpha, to_float
-from ..io.reading import read_photo
+from ..arrays import Size, size_of, to_float
+from ..io.mask_files import marked_in
 from ..opencv import cv2
 from .box import Box
 from .regions import find_regions
@@ -19,13 +19,11 @@ BULGE = 0.4  # the farthest that a curve's control point lies from its side, in 
 JITTER = 0.02  # Paint by Example moves each point by up to 5 px, about this share of its boxes
 
 
-def read_mask(path: Path) -> torch.Tensor:
-    """1×H×W from a picture that is light on dark, or painted on a transparent layer."""
-    colour, alpha = split_alpha(read_photo(path).pixels)
-    mask = to_float(colour.max(axis=2))
-    if alpha is not None and alpha.min() < alpha.max():
-        painted = mask * to_float(alpha)
-        mask = painted if painted.max() > 0.5 else to_float(alpha)
+def read_mask(path: Path, white_marks: bool = False) -> torch.Tensor:
+    """1×H×W: what the file marks, as `marked_in` reads it."""
+    samples = marked_in(path, white_marks)
+    mask, painted = np.zeros(samples.shape, np.float32), Box.around(samples).slices  # unwritten pages take no memory
+    mask[painted] = to_float(samples[painted])
     return torch.from_numpy(mask)[None]
 
 

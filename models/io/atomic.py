@@ -1,16 +1,29 @@
 """Files and folders that appear whole or not at all, even if the run is killed."""
 
+import re
 import shutil
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from ..errors import InputError
 
+SCRATCH = re.compile(r"\.[0-9a-f]{32}\.part")  # the name of a file that is not yet whole
+
+
+@contextmanager
+def writable(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise InputError(f"Cannot write {path}: {error.strerror or error}.") from error
+
 
 def check_unused(folder: Path, advice: str = "Give another name.") -> None:
-    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+    with writable(folder):
+        is_used = folder.exists() and (not folder.is_dir() or any(folder.iterdir()))
+    if is_used:
         raise InputError(f"{folder} exists already, and is left as it is. {advice}")
 
 
@@ -41,12 +54,12 @@ def whole_file(path: Path) -> Iterator[Path]:
     """A scratch file, which takes the name `path` once it is written."""
     unfinished = _scratch_beside(path)
     try:
-        yield unfinished
-        unfinished.replace(path)
-    except OSError as error:
-        raise InputError(f"Cannot write {path}: {error.strerror or error}.") from error
+        with writable(path):
+            yield unfinished
+            unfinished.replace(path)
     finally:
-        unfinished.unlink(missing_ok=True)
+        with suppress(OSError):
+            unfinished.unlink()
 
 
 def _scratch_beside(path: Path) -> Path:

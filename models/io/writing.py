@@ -1,81 +1,78 @@
-"""Photos to files: whole or not at all, with their depth, alpha and profile."""
+"""Photos to files: whole or not at all, with their depth, alpha, profile and metadata."""
 
 import struct
-import zlib
+from dataclasses import replace
+from io import BytesIO
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 import numpy as np
-from PIL import Image, PngImagePlugin
+from PIL import Image
 
 from ..errors import InputError
-from .atomic import whole_file
+from .atomic import whole_file, writable
+from .formats.jpeg import FINE, jpeg_options
+from .formats.png import LEVEL, write_png
+from .formats.tiff import write_tiff
 from .photo import Photo
 
 FORMATS = {".png": "PNG", ".tif": "TIFF", ".tiff": "TIFF", ".jpg": "JPEG", ".jpeg": "JPEG", ".webp": "WEBP"}
-OPTIONS: dict[str, dict[str, object]] = {
-    "PNG": {"compress_level": 1},  # four times as fast as the default, for a tenth more bytes
-    "JPEG": {"quality": 97, "subsampling": 0},
-    "WEBP": {"lossless": True, "exact": True},
-}
+OPTIONS: dict[str, dict[str, Any]] = {"PNG": {"compress_level": LEVEL}, "JPEG": FINE}  # for Pillow
+LAYERED = {".psd": "PSD"}
+MOST_BITS = {"JPEG": 8, "WEBP": 8, "PNG": 16, "PSD": 16, "TIFF": 32}
+LONGEST_SIDE = {"JPEG": 65_500, "WEBP": 16_383, "PSD": 30_000}
 
 
-def check_destination(path: Path, photo: Photo) -> str:
-    """The format that the file's name asks for, provided that it can hold the photo."""
-    name = FORMATS.get(path.suffix.lower())
+def format_for(path: Path, size: tuple[int, int] = (1, 1), bits: int = 8, layered: bool = False) -> str:
+    """The format that the file's name asks for, provided that it can hold such a picture."""
+    formats = FORMATS | LAYERED if layered else FORMATS
+    name = formats.get(path.suffix.lower())
     if name is None:
-        raise InputError(f"Cannot tell a format from the name {path}. End it in one of {', '.join(FORMATS)}.")
-    if not path.parent.is_dir():
-        raise InputError(f"Cannot write {path}: there is no folder {path.parent}.")
-    if name in ("JPEG", "WEBP") and photo.pixels.dtype == np.uint16:
-        raise InputError(f"{name} cannot hold the scene's 16 bits. Write a .png or a .tif.")
-    if name == "JPEG" and photo.pixels.shape[2] in (2, 4):
-        raise InputError("JPEG cannot hold the scene's alpha. Write a .png or a .tif.")
+        raise InputError(f"Cannot tell a format from the name {path}. End it in one of {', '.join(formats)}.")
+    if bits > MOST_BITS[name]:
+        raise InputError(f"{name} cannot hold the scene's {bits} bits. Write a {'.png or a ' * (bits == 16)}.tif.")
+    if max(size) > LONGEST_SIDE.get(name, max(size)):
+        raise InputError(f"{name} cannot hold a side of over {LONGEST_SIDE[name]} pixels. Write a .png or a .tif.")
+    return name
+
+
+def check_destination(path: Path, photo: Photo, layered: bool = False) -> str:
+    """The same for a photo, and that the file has a place."""
+    name = format_for(path, photo.size, photo.bits, layered)
+    with writable(path):
+        if not path.parent.is_dir():
+            raise InputError(f"Cannot write {path}: there is no folder {path.parent}.")
+        if path.is_dir():
+            raise InputError(f"Cannot write {path}: it is a folder.")
+    if name == "JPEG" and photo.has_alpha and photo.pixels[..., -1].min() < 255:
+        raise InputError("JPEG cannot hold the scene's transparency. Write a .png or a .tif.")
     return name
 
 
 def write_photo(path: Path, photo: Photo) -> None:
     name = check_destination(path, photo)
     try:
-        with whole_file(path) as unfinished, unfinished.open("xb") as file:
-            _encode(file, photo, name)
+        with whole_file(path) as unfinished:
+            if name == "TIFF":
+                with unfinished.open("xb") as file:
+                    _encode(file, photo, name)
+            else:  # encoded first, so that a run that is killed meanwhile leaves not even a scratch file
+                _encode(encoded := BytesIO(), photo, name)
+                unfinished.write_bytes(encoded.getbuffer())
     except InputError:
         raise
-    except ValueError as error:  # such as a side that is too long for the format
+    except (ValueError, struct.error) as error:  # such as a TIFF of over 4 GB
         raise InputError(f"Cannot write {path}: {error}.") from None
 
 
 def _encode(file: IO[bytes], photo: Photo, name: str) -> None:
-    pixels = photo.pixels[..., 0] if photo.pixels.shape[2] == 1 else photo.pixels
-    if name == "TIFF":
-        import tifffile
-
-        tifffile.imwrite(
-            file,
-            pixels,
-            photometric="minisblack" if photo.is_grey else "rgb",
-            extrasamples=["unassalpha"] if photo.pixels.shape[2] in (2, 4) else None,
-            resolution=photo.dpi and (float(photo.dpi[0]), float(photo.dpi[1])),
-            extratags=[("InterColorProfile", 7, len(photo.profile), photo.profile, True)] if photo.profile else None,
-            metadata=None,
-        )
-    elif pixels.dtype == np.uint16:
-        _encode_deep_png(file, photo)
+    if name in ("TIFF", "PNG"):
+        return (write_tiff if name == "TIFF" else write_png)(file, photo)
+    options: dict[str, Any]
+    if name == "JPEG":
+        photo = replace(photo, pixels=photo.pixels[..., : 1 if photo.is_grey else 3])
+        options = jpeg_options(photo) | ({"dpi": photo.dpi} if photo.dpi else {})
     else:
-        dpi = {"dpi": photo.dpi} if photo.dpi else {}
-        Image.fromarray(pixels).save(file, name, icc_profile=photo.profile, **dpi, **OPTIONS[name])
-
-
-def _encode_deep_png(file: IO[bytes], photo: Photo) -> None:
-    """Pillow writes no 16-bit colour, and OpenCV before 4.12 no profile."""
-    height, width, channels = photo.pixels.shape
-    rows = photo.pixels.astype(">u2").view(np.uint8).reshape(height, -1)
-    filtered = np.insert(np.diff(rows, axis=0, prepend=np.zeros_like(rows[:1])), 0, 2, axis=1)  # filter 2 is "up"
-    file.write(b"\x89PNG\r\n\x1a\n")
-    PngImagePlugin.putchunk(file, b"IHDR", struct.pack(">IIBB3x", width, height, 16, (0, 4, 2, 6)[channels - 1]))
-    if photo.profile:
-        PngImagePlugin.putchunk(file, b"iCCP", b"ICC profile\0\0" + zlib.compress(photo.profile))
-    if photo.dpi:
-        PngImagePlugin.putchunk(file, b"pHYs", struct.pack(">IIB", *(round(dots / 0.0254) for dots in photo.dpi), 1))
-    PngImagePlugin.putchunk(file, b"IDAT", zlib.compress(filtered.tobytes(), 1))
-    PngImagePlugin.putchunk(file, b"IEND")
+        options = {"lossless": True, "exact": True, "exif": photo.exif(), "xmp": photo.metadata.xmp_for_result()}
+    pixels = np.squeeze(photo.pixels, 2) if photo.pixels.shape[2] == 1 else photo.pixels
+    Image.fromarray(pixels).save(file, name, icc_profile=photo.profile, **options)

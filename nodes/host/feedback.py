@@ -12,13 +12,17 @@ from comfy_api.latest import io, ui
 
 from ...models.arrays import to_float
 from ...models.io.progress import Progress
+from .running_scene import running_scene
 
 
 def shown(report: Sequence[str] = (), notes: Sequence[str] = ()) -> dict[str, Any]:
     """A node's `ui` output, for `web/js/report.js`: lines on the node, and notes that pop up and are logged too."""
+    if notes and (scene := running_scene()):
+        notes = [f"{scene.name}: {note}" for note in notes]
     for note in notes:
         logging.getLogger("SceneMate").warning("SceneMate: %s", note)
-    return {name: list(lines) for name, lines in (("scenemate_report", report), ("scenemate_notes", notes)) if lines}
+    # Both are always there: over a list, ComfyUI gathers the first item's keys alone, and fails if another lacks one.
+    return {"scenemate_report": list(report), "scenemate_notes": list(notes)}
 
 
 def as_image(picture: np.ndarray) -> torch.Tensor:

@@ -1,12 +1,13 @@
 """The folders that nodes may use. A workflow comes from a stranger, so every path in it is held to them."""
 
 import os
+from collections.abc import Callable
 from pathlib import Path
 
 import folder_paths
 
 from ...models.errors import InputError
-from ...models.io.reading import list_photos
+from ...models.io.reading import list_photos, list_shoot, readable
 
 MODELS = "scenemate"  # keys in extra_model_paths.yaml
 PHOTOS = "scenemate_photos"
@@ -55,25 +56,35 @@ def photo_path(name: str) -> Path:
     if not candidates:
         raise _outside(name)
     for path in candidates:
-        if path.exists():
-            return confined(path)
+        with readable(path):
+            if path.exists():
+                return confined(path)
     raise InputError(f"There is no '{name}' in ComfyUI's input folder. Upload the photos, or correct the name.")
 
 
 def named_photos(photos: str) -> list[Path]:
     """The photos that a text names, with a file or a folder on each line."""
+    return [confined(file) for file in list_photos(_named_paths(photos))]
+
+
+def named_shoot(photos: str) -> list[Path]:
+    """The same as `list_shoot` finds them."""
+    return [confined(file) for file in list_shoot(_named_paths(photos))]
+
+
+def _named_paths(photos: str) -> list[Path]:
     names = [line for line in photos.splitlines() if line.strip()]
     if not names:
         raise InputError(
             "No photos are named. Press 'upload photos', or type a folder that is in ComfyUI's input folder."
         )
-    return [confined(file) for file in list_photos(map(photo_path, names))]
+    return [photo_path(name) for name in names]
 
 
-def photos_stamp(photos: str | None) -> str | float:
+def photos_stamp(photos: str | None, files: Callable[[str], list[Path]] = named_photos) -> str | float:
     """For `fingerprint_inputs`: a changed, added or removed file reruns the node. Linked names are not known yet."""
     try:
-        stats = [(str(file), file.stat()) for file in named_photos(photos or "")]
+        stats = [(str(file), file.stat()) for file in files(photos or "")]
     except (InputError, OSError):
         return float("nan")
     return str([(name, stat.st_size, stat.st_mtime_ns) for name, stat in stats])

@@ -114,7 +114,9 @@ def test_the_demo_shows_each_subject_in_its_scenes_and_overwrites_nothing(scenem
 
 
 def test_row_15_the_base_install_pins_nothing_and_models_load_without_heavy_imports(tmp_path):
-    assert all(">=" in line and "<" not in line for line in (ROOT / "requirements.txt").read_text().splitlines())
+    assert all(
+        ">=" in line and "<" not in line for line in (ROOT / "requirements-nodes.txt").read_text().split("\n")[1:-1]
+    )
     script = (
         "import sys, scenemate.models.cli; assert 'torch' not in sys.modules;"
         "import scenemate.models.generation.recipes.edit; print({'cv2', 'transformers', 'comfy'} & set(sys.modules))"

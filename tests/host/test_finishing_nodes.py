@@ -57,6 +57,6 @@ def test_each_scene_of_a_folder_gets_the_product_at_its_own_mask_or_the_box(host
 
     assert scenes.key not in host.run(setup.graph.ending_in(scenes[2])).executed
     (folder / "kitchen_MASK.png").rename(folder / "cellar-mask.png")
-    assert "the mask of no photo" in setup.error(scenes[2])
+    assert "the mask of no photo" in host.run(setup.graph.ending_in(scenes[2])).notes[0]
     outside = setup.add("SceneMateLoadScenes", photos="../..", left=0, top=0, width=9, height=9)
     assert "outside ComfyUI's" in setup.error(outside[2])

@@ -1,5 +1,4 @@
 import struct
-import zlib
 from itertools import product
 
 import cv2
@@ -11,18 +10,13 @@ from PIL import Image, ImageCms
 
 from scenemate.models.arrays import split_alpha, to_float
 from scenemate.models.errors import InputError
-from scenemate.models.imaging.masks import read_mask
 from scenemate.models.io import writing
 from scenemate.models.io.photo import Photo
 from scenemate.models.io.reading import list_photos, read_photo
 from scenemate.models.io.writing import write_photo
-from support.photos import backdrop, published
+from support.photo_files import chunk, picture
+from support.photos import published
 from support.profiles import ADOBE_RGB, DISPLAY_P3, cmyk_profile, grey_profile, rgb_profile, to_srgb
-
-
-def picture(dtype=np.uint8, channels=3):
-    pixels = np.dstack([backdrop(60, 40), backdrop(60, 40, seed=1)])[..., :channels]
-    return np.rint(pixels * np.iinfo(dtype).max).astype(dtype)
 
 
 def write_png_types(folder):
@@ -98,10 +92,6 @@ def test_tiff_and_png_turn_as_a_jpeg_does(tmp_path, orientation, dtype):
         assert np.array_equal(read_photo(tmp_path / name).pixels, expected[orientation]), name
 
 
-def chunk(kind, body):
-    return struct.pack(">I", len(body)) + kind + body + struct.pack(">I", zlib.crc32(kind + body))
-
-
 @pytest.mark.parametrize("space", [ADOBE_RGB, DISPLAY_P3], ids=["Adobe RGB", "Display P3"])
 @pytest.mark.parametrize("dtype", [np.uint8, np.uint16])
 def test_row_12_wide_gamut_files_give_the_right_colours(tmp_path, space, dtype):
@@ -140,9 +130,8 @@ def test_a_written_photo_reads_back_whole(tmp_path, suffix, dtype, channels):
     profile = grey_profile(2.2) if channels < 3 else rgb_profile(ADOBE_RGB)
     path = tmp_path / f"zdjęcie 写真{suffix}"
     write_photo(path, Photo(picture(dtype, channels), profile, (300, 300)))
-    if (suffix, dtype, channels) == (".tif", np.uint16, 2):  # which Pillow cannot open
-        assert np.array_equal(tifffile.imread(path), picture(dtype, channels))
-        return
+    other = tifffile.imread(path) if suffix == ".tif" else list(png.Reader(bytes=path.read_bytes()).read()[2])
+    assert np.array_equal(np.ravel(other), picture(dtype, channels).ravel())
     photo = read_photo(path)
     assert np.array_equal(photo.pixels, picture(dtype, channels))
     assert photo.profile == profile
@@ -160,11 +149,11 @@ def test_16_bit_tiffs_load_in_each_layout_that_editors_offer(tmp_path, planar, o
     assert np.array_equal(read_photo(tmp_path / "a.tif").pixels, pixels)
 
 
-@pytest.mark.parametrize("side", [13_300, 60_000])
-def test_an_image_past_175_megapixels_is_refused_from_its_header(tmp_path, side):
+@pytest.mark.parametrize("side", [15_900, 60_000])
+def test_an_image_past_250_megapixels_is_refused_from_its_header(tmp_path, side):
     header = chunk(b"IHDR", struct.pack(">IIBB3x", side, side, 8, 2))
     (tmp_path / "huge.png").write_bytes(b"\x89PNG\r\n\x1a\n" + header + chunk(b"IDAT", b""))
-    with pytest.raises(InputError, match=r"huge\.png.*175 megapixels"):
+    with pytest.raises(InputError, match=r"huge\.png.*250 megapixels"):
         read_photo(tmp_path / "huge.png")
 
 
@@ -196,22 +185,3 @@ def test_a_folder_gives_its_photos_in_natural_order_without_system_files(tmp_pat
     for name in ("IMG_10.JPG", "img_9.jpg", "._img_9.jpg", "Thumbs.db", "notes.txt"):
         (tmp_path / name).touch()
     assert [file.name for file in list_photos([tmp_path, tmp_path / "img_9.jpg"])] == ["img_9.jpg", "IMG_10.JPG"]
-
-
-@pytest.mark.parametrize(
-    ("ground", "paint"),
-    [
-        ((0, 0, 0, 255), (255,) * 4),
-        ((0, 0, 0, 255), (255, 0, 0, 255)),
-        ((255, 255, 255, 0), (255,) * 4),
-        ((0,) * 4, (0, 0, 0, 255)),
-    ],
-    ids=["white on black", "red on black", "white on nothing", "black on nothing"],
-)
-def test_a_mask_file_marks_what_was_painted(tmp_path, ground, paint):
-    image = Image.new("RGBA", (20, 20), ground)
-    image.paste(paint, (5, 5, 10, 10))
-    image.save(tmp_path / "mask.png")
-    mask = read_mask(tmp_path / "mask.png")[0]
-    assert mask[5:10, 5:10].min() == 1
-    assert mask.sum() == 25

@@ -86,6 +86,10 @@ class Server:
         """How often the host has loaded one of the pack's own networks."""
         return (self.base / "log.txt").read_bytes().count(b"Requested to load SceneMateNetwork")
 
+    def wait_until_idle(self):
+        while requests.get(f"{self.url}/prompt", timeout=60).json()["exec_info"]["queue_remaining"]:
+            time.sleep(0.05)
+
     def interrupt(self):
         requests.post(f"{self.url}/interrupt", json={}, timeout=60)
 

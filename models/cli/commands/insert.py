@@ -127,7 +127,7 @@ def insert(
         lock_colour=lock_colour,
     )
     where = read_mask(mask) if mask else box_mask(size_of(photo.pixels), [[Box(*place or (0, 0, 0, 0))]])
-    place_in_scene = photo.tensor(), where, read_mask(protect) if protect else None
+    place_in_scene = photo.tensor(), where, read_mask(protect, white_marks=True) if protect else None
     # A placement that cannot work is said before any network is loaded.
     crop_window(*place_in_scene, placement=placement)
 

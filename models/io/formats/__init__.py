@@ -1,0 +1,1 @@
+"""One file for each format that needs more than a call to Pillow."""
