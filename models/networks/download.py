@@ -69,7 +69,7 @@ def _fetch(release: Release, name: str, file: Path, progress: Progress) -> None:
         for chunk in response.iter_content(CHUNK):
             stream.write(chunk)
             digest.update(chunk)
-            progress(stream.tell() // 1000, max(size, stream.tell()) // 1000)
+            progress(stream.tell() // 1000, max(size, stream.tell(), 1000) // 1000)
         if digest.hexdigest() != release.files[name]:
             raise InputError(f"{name} arrived damaged")
 
