@@ -19,11 +19,12 @@ SAMPLING = {"RandomNoise", "SamplerCustomAdvanced", "VAEDecode", "SceneMateStitc
 UNLINKED = {"controlnet-depth-sdxl-1.0.safetensors"}  # its makers' file has the name that all of diffusers' have
 
 
-def assert_a_new_seed_reruns_only_what_follows_it(host, graph):
+def assert_a_new_seed_reruns_only_what_follows_it(host, graph, path):
     host.run(graph)  # a run that changes nothing must not make the host forget
     graph, loads = copy.deepcopy(graph), host.network_loads()
-    seeds = [(key, name) for key, node in graph.items() for name in node["inputs"] if name.endswith("seed")]
-    key, name = seeds[-1]
+    # A second seed that changed at every run would change the scene of the stage after it.
+    (key,) = (str(one["id"]) for one in document(path)["nodes"] if "randomize" in (one.get("widgets_values") or ()))
+    (name,) = (one for one in graph[key]["inputs"] if one.endswith("seed"))
     graph[key]["inputs"][name] += 1
     later = {key}
     for _ in graph:
@@ -53,7 +54,7 @@ def assert_only_its_place_changed(host, graph, file):
 def test_the_workflow_runs_on_real_photos_and_again_from_the_sampler_on(host, result_of, path):
     graph, file = result_of(path)
     assert_only_its_place_changed(host, graph, file)
-    assert_a_new_seed_reruns_only_what_follows_it(host, graph)
+    assert_a_new_seed_reruns_only_what_follows_it(host, graph, path)
 
 
 @pytest.mark.parametrize("path", [*WORKFLOWS, *UNRUNNABLE], ids=lambda path: path.stem)
