@@ -7,7 +7,8 @@ from pathlib import PureWindowsPath
 from .card import Card
 
 STATED_STEPS = r"\b([1-9]|1[0-6])-steps?\b"  # a larger number counts the steps of training
-CONSISTENCY = r"lcm|dmd|vega-rt"  # these want their own sampler
+# These want their own sampler. ComfyUI-Manager saves VegaRT as segmind-vega/pytorch_lora_weights.
+CONSISTENCY = r"lcm|dmd|vega-(rt|pytorch-lora)"
 # Straight after a version, 'lighting' is a common slip for Lightning.
 FAST_MODEL = rf"{STATED_STEPS}|{CONSISTENCY}|lightning|\d-lighting|turbo|\bflash\b|\bhyper\b(?!-(photo|real|detail))"
 # A LoRA may as well draw lightning or a turbocharger, so its name must tie the word to a model.

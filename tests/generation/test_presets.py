@@ -6,7 +6,7 @@ from scenemate.models.generation.card import Card
 from scenemate.models.generation.file_names import ModelFiles
 from scenemate.models.generation.presets import PRESETS
 from support.comfyui import ROOT
-from support.file_names import ROWS, auto
+from support.file_names import IN_WORKFLOWS, ROWS, auto
 
 KLEIN, QWEN, FILL = "FLUX.2 klein", "Qwen-Image", "FLUX Fill"
 
@@ -86,10 +86,11 @@ def test_auto_asks_when_the_names_do_not_tell(architecture, file, loras, choice)
     assert f"Set the preset to {choice}" in str(asked.value)
 
 
-def test_on_public_files_auto_is_never_silently_wrong_and_seldom_asks():
-    outcomes = [auto(row)[1] for row in ROWS]
-    assert not [row for row, outcome in zip(ROWS, outcomes, strict=True) if outcome == "wrong"]
-    assert len(ROWS) >= 40 and outcomes.count("asks") + outcomes.count("warns") <= len(ROWS) / 10
+@pytest.mark.parametrize("rows", [IN_WORKFLOWS, ROWS], ids=["in workflows", "with model lists"])
+def test_on_public_files_auto_is_never_silently_wrong_and_seldom_asks(rows):
+    outcomes = [auto(row)[1] for row in rows]
+    assert not [row for row, outcome in zip(rows, outcomes, strict=True) if outcome == "wrong"]
+    assert len(rows) >= 40 and outcomes.count("asks") + outcomes.count("warns") <= len(rows) / 10
 
 
 def test_a_named_preset_is_obeyed_and_a_doubt_is_said():

@@ -1,6 +1,7 @@
 """Files named in public workflows and model lists, and the settings that they need (model-labelled).
 
-A row with no preset has none that is right, so `auto` must ask or warn.
+A row with no preset has none that is right, so `auto` must ask or warn. A model list does not pair LoRAs with models,
+so in rows from one the pairing is ours.
 """
 
 import csv
@@ -12,6 +13,7 @@ from scenemate.models.generation.preset_choice import choose_preset
 
 with Path(__file__).with_suffix(".csv").open(encoding="utf-8", newline="") as file:
     ROWS = list(csv.DictReader(file))
+IN_WORKFLOWS = [row for row in ROWS if not row["source"].endswith("(list)")]
 
 
 def auto(row):
