@@ -1,4 +1,5 @@
 import os
+import tempfile
 
 import pytest
 import torch
@@ -20,6 +21,8 @@ if workers := os.environ.get("PYTEST_XDIST_WORKER_COUNT"):
 
 os.environ["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = "0"  # read as Ray is imported; it keeps Ray on loopback
 os.environ["SCENEMATE_MODELS"] = os.pathsep.join(map(str, dict.fromkeys([*default_folders(), YUNET.parent])))
+CACHE = tempfile.TemporaryDirectory(prefix="scenemate-", ignore_cleanup_errors=True)
+os.environ["SCENEMATE_CACHE"] = CACHE.name  # what an earlier run or the user left must not answer for the code
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25, database=None)
 settings.load_profile("seeded")
 

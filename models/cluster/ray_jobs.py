@@ -13,6 +13,7 @@ from urllib.parse import urlsplit
 import ray
 
 from ..errors import InputError
+from ..io.disk_cache import DiskCache
 from ..io.progress import Progress, silent
 from ..networks import Networks
 
@@ -68,7 +69,7 @@ def distributed(
 @cache
 def worker_networks() -> Networks:
     """Loaded once in a worker's life."""
-    return Networks()
+    return Networks(cache=DiskCache(None))  # each object is met once
 
 
 def _gpu_share() -> float:

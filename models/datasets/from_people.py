@@ -16,6 +16,7 @@ import pyarrow.parquet as pq
 from ..arrays import to_float
 from ..errors import InputError, MissingModelError
 from ..io.charts import chart
+from ..io.disk_cache import DiskCache
 from ..io.documents import write_text
 from ..io.photo_names import names_a_photo
 from ..io.progress import progress_bar
@@ -55,7 +56,7 @@ class Statistics:
 def people_dataset(
     folder: Path, output: Path, captioner: str | None, held_out: float, seed: int, skipped: list[str]
 ) -> Dataset:
-    networks, statistics = Networks(), Statistics()
+    networks, statistics = Networks(cache=DiskCache(None)), Statistics()
     examples = people_examples(folder, networks, load_captioner(captioner) if captioner else None, statistics, skipped)
     made = {"source": folder.resolve().name, "backgrounds": "none", "captions": captioner or "text files"}
     dataset = write_dataset(output, examples, Share(held_out, seed), made | {"seed": seed, "faces": True})

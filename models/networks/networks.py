@@ -14,6 +14,7 @@ import torch
 
 from ..arrays import Size, resize, size_of, size_with_area
 from ..errors import MissingModelError
+from ..io.disk_cache import DiskCache
 from .backbones import IMAGENET, Backbone, load_backbone, normalised
 from .devices import default_device, fast_dtype
 from .download import Release
@@ -36,13 +37,18 @@ Prompt = Sequence[tuple[float, float, int]]  # x and y in 0..1, and a label
 
 class Networks:
     def __init__(
-        self, folders: Sequence[Path] = (), device: torch.device | None = None, residence: Residence | None = None
+        self,
+        folders: Sequence[Path] = (),
+        device: torch.device | None = None,
+        residence: Residence | None = None,
+        cache: DiskCache | None = None,
     ) -> None:
-        """A `residence` brings its own device."""
+        """A `residence` brings its own device. The `cache` keeps the outlines that are found with them."""
         device = device or default_device()
         self.folders = list(folders) or default_folders()
         self.residence = residence or Residence(device, fast_dtype(device))
         self.device = self.residence.device
+        self.cache = cache or DiskCache.default()
 
     def features(self, image: np.ndarray, grid: int = GRID) -> torch.Tensor:
         """`grid`² × 384 unit vectors, one for each patch of the picture squeezed to a square."""

@@ -23,6 +23,11 @@ def model_folders() -> list[Path]:
     return [Path(folder) for folder in folder_paths.get_folder_paths(MODELS)]
 
 
+def cache_folder() -> Path:
+    """In ComfyUI's user folder, where its server does not show it."""
+    return Path(folder_paths.get_system_user_directory("scenemate"), "outlines")
+
+
 def model_files(folder: str) -> list[str]:
     return [name for name in folder_paths.get_filename_list(folder) if name.lower().endswith(".safetensors")]
 

@@ -7,12 +7,13 @@ import comfy.model_management
 import comfy.model_patcher
 import torch
 
+from ...models.io.disk_cache import DiskCache
 from ...models.io.progress import Progress
 from ...models.networks import Networks
 from ...models.networks.devices import fast_dtype
 from ...models.networks.residence import Residence, Summon
 from .feedback import node_progress
-from .folders import model_folders
+from .folders import cache_folder, model_folders
 
 ACTIVATIONS = 2**30  # bytes that a call may need beside the weights; SAM at full size needs the most
 
@@ -35,7 +36,7 @@ class HostResidence(Residence):
 def networks() -> Networks:
     """This costs nothing until a network is used. Each is read from disk once."""
     device = comfy.model_management.get_torch_device()
-    return Networks(model_folders(), residence=HostResidence(device, _dtype(device)))
+    return Networks(model_folders(), residence=HostResidence(device, _dtype(device)), cache=DiskCache(cache_folder()))
 
 
 def _dtype(device: torch.device) -> torch.dtype:

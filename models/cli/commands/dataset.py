@@ -63,6 +63,7 @@ def dataset(
     from ...datasets.from_library import Makers, Sources, library_dataset, recurring_objects
     from ...datasets.from_people import people_dataset
     from ...io.atomic import check_unused
+    from ...io.disk_cache import DiskCache
     from ...networks import Networks
     from ...proof.rendered import figures_dataset, objects_dataset
 
@@ -73,7 +74,7 @@ def dataset(
     if people:
         result = people_dataset(people, output, captioner, held_out, seed, skipped)
     elif library:
-        makers = Makers(Sources(backgrounds or "none", base, captioner), Networks())
+        makers = Makers(Sources(backgrounds or "none", base, captioner), Networks(cache=DiskCache(None)))
         objects = recurring_objects(mined(library, encoder, low, high, ray), min_references)
         if export:
             count = export_targets(output, (Target.read(one.path, one.box) for one in objects))
