@@ -20,6 +20,7 @@ from .photo_library import FindRecurrences, PhotoLibrary
 from .place_subject import PlaceSubject
 from .placement_masks import BoxMask, ShapeMask
 from .subject_nodes import LoadReferences, PreviewSubject, SubjectFromImages
+from .things_in_front import ThingsInFront
 from .window_nodes import CropToWindow, CropWindow, Paste, Stitch
 
 NODES = [
@@ -33,6 +34,7 @@ NODES = [
     PlaceSubject,
     BoxMask,
     ShapeMask,
+    ThingsInFront,
     CropWindow,
     CropToWindow,
     Stitch,

@@ -9,8 +9,9 @@ from comfy_api.latest import io
 from ..models.errors import InputError
 from ..models.imaging.tensors import batch_length, image_batch, mask_batch
 from ..models.vision import Reference, Subject, read_references
+from ..models.vision.clicks import read_numbered_clicks
 from ..models.vision.kinds import Kind, subject_of
-from ..models.vision.reference_photos import MAX_REFERENCES, check_count, with_boxes
+from ..models.vision.reference_photos import MAX_REFERENCES, check_count, with_boxes, with_clicks
 from .host.feedback import as_image, node_progress, pictured, shown
 from .host.folders import named_photos, photos_stamp
 from .host.hosted_networks import networks
@@ -45,6 +46,19 @@ def _common_inputs() -> list[io.Input]:
     ]
 
 
+def _clicks_input() -> io.Input:
+    return io.String.Input(
+        "clicks",
+        multiline=True,
+        default="",
+        optional=True,
+        advanced=True,
+        placeholder="Clicks that add and remove: 2: +120,340 -80,95",
+        tooltip="Corrects a cut-out. '2: +120,340 -80,95' adds what is at the first pixel of photo 2, and removes what "
+        "is at the second. Use a line for each photo.",
+    )
+
+
 def _subject_output() -> io.Output:
     return SubjectType.Output("subject", tooltip="The cut-out views.")
 
@@ -59,6 +73,7 @@ class LoadReferences(io.ComfyNode):
             inputs=[
                 photos_input(f"Up to {MAX_REFERENCES} photos."),
                 *_common_inputs(),
+                _clicks_input(),
             ],
             outputs=[_subject_output()],
         )
@@ -101,6 +116,7 @@ class SubjectFromImages(io.ComfyNode):
                     advanced=True,
                     tooltip="What white means in the masks. Set it only if Preview Subject shows the background.",
                 ),
+                _clicks_input(),
             ],
             outputs=[_subject_output()],
             hidden=IN_GRAPH,
@@ -173,7 +189,8 @@ class PreviewSubject(io.ComfyNode):
         return io.NodeOutput(as_image(sheet), views, mattes, ui=pictured(cls, sheet))
 
 
-def _subject(references: list[Reference], kind: Kind = "object", face: int = 0) -> io.NodeOutput:
+def _subject(references: list[Reference], kind: Kind = "object", face: int = 0, clicks: str = "") -> io.NodeOutput:
+    references = with_clicks(references, read_numbered_clicks(clicks))
     subject = subject_of(references, networks(), kind, "", face, node_progress())
     report = [f"{number}: {one.label}" for number, one in enumerate(references, 1)]
     return io.NodeOutput(subject, ui=shown([", ".join(report)], subject.notes))

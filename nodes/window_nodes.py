@@ -8,7 +8,7 @@ from comfy_api.latest import io
 from ..models.imaging import Composite, Window, crop_window, stitch
 from ..models.imaging.tensors import image_batch, is_placeholder, mask_batch
 from ..models.imaging.window import RESOLUTION, WindowTask
-from ..models.inference.steps import pasted
+from ..models.inference.steps import next_protect, pasted
 from ..models.vision import Subject
 from .host import sockets
 from .host.bystander_inputs import IN_FRONT, bystander_inputs, company_of
@@ -119,7 +119,8 @@ class Stitch(io.ComfyNode):
             chain = Expansion(cls.hidden, {"image": image, **options})
             return chain.result(chain.add(Stitch, window=prepared))
         composite = stitch(window, image, networks=networks(), **options)
-        return _output(composite, f"Stitched {len(composite.image)} at {window.scene_size[0]}×{window.scene_size[1]}")
+        report = f"Stitched {len(composite.image)} at {window.scene_size[0]}×{window.scene_size[1]}"
+        return _output(window, composite, report)
 
 
 class Paste(io.ComfyNode):
@@ -145,8 +146,11 @@ class Paste(io.ComfyNode):
         cls, window: Window, subject: Subject, stand: str = IN_FRONT, faces: Any = None, **options: Any
     ) -> io.NodeOutput:
         composite = pasted(window, subject, company_of(stand, faces), networks(), **options)
-        return _output(composite, f"Pasted view {', '.join(composite.views)}")
+        return _output(window, composite, f"Pasted view {', '.join(composite.views)}")
 
 
-def _output(composite: Composite, report: str) -> io.NodeOutput:
-    return io.NodeOutput(composite.image, composite.matte, composite.shadow, ui=shown([report], composite.notes))
+def _output(window: Window, composite: Composite, report: str) -> io.NodeOutput:
+    protect = next_protect(window, composite)
+    return io.NodeOutput(
+        composite.image, composite.matte, composite.shadow, protect, ui=shown([report], composite.notes)
+    )

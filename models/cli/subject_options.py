@@ -7,17 +7,24 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from ..errors import InputError
+from .numbers import numbers
 from .output import warn
 
 if TYPE_CHECKING:
     from ..networks import Networks
-    from ..vision import Reference, Subject
+    from ..vision import Click, Reference, Subject
 
 MODEL_HELP = (
     "A checkpoint from `scenemate train`, or FLUX.2 klein: a folder in diffusers' layout, or its name on the hub."
 )
 
 References = Annotated[list[Path], typer.Option(help="A photo of the subject, or a folder of them. Repeatable.")]
+Adding = Annotated[
+    list[str] | None, typer.Option(metavar="N:X,Y", help="A pixel of photo N that belongs to the subject. Repeatable.")
+]
+Removing = Annotated[
+    list[str] | None, typer.Option(metavar="N:X,Y", help="A pixel of photo N that does not. Repeatable.")
+]
 Output = Annotated[Path, typer.Option(help="The file to write: .png, .tif, .webp or .jpg.")]
 BaseOption = Annotated[str | None, typer.Option(help="Where a checkpoint's base model is, if not where it was.")]
 Name = Annotated[str, typer.Option(help="What the subject is, for klein's prompt: 'red backpack'.")]
@@ -46,6 +53,16 @@ def chosen_subject(
     for note in subject.notes:
         warn(note)
     return subject
+
+
+def reference_clicks(adding: list[str] | None, removing: list[str] | None) -> list[tuple[int, "Click"]]:
+    from ..vision import Click
+
+    return [
+        (number, Click(x, y, option == "--reference-add"))
+        for texts, option in ((adding, "--reference-add"), (removing, "--reference-remove"))
+        for number, x, y in (numbers(text, 3, option, "N:X,Y") for text in texts or ())
+    ]
 
 
 def check_not_an_input(output: Path, inputs: Iterable[Path | None]) -> None:

@@ -11,6 +11,7 @@ from ..arrays import Size, size_of, to_float
 from ..io.mask_files import marked_in
 from ..opencv import cv2
 from .box import Box
+from .pixels import stretch
 from .regions import find_regions
 from .tensors import mask_batch
 
@@ -43,6 +44,17 @@ def box_mask(size: Size, boxes: Sequence[Sequence[Box]]) -> torch.Tensor:
 def boxes_of(mask: torch.Tensor, index: int) -> Sequence[Box]:
     """Those that a mask of the batch was made from, if it comes straight from `box_mask`."""
     return [Box(*box) for box in vars(mask)["boxes"][index]] if "boxes" in vars(mask) else ()
+
+
+def joined(masks: torch.Tensor, others: Sequence[np.ndarray | None]) -> torch.Tensor:
+    """B×H×W: each mask with the other of its number, which may be of any size. The others are gone through in turn."""
+    if all(other is None for other in others):
+        return masks
+    union = masks.numpy().copy()
+    for index, mask in enumerate(union):
+        if (other := others[index % len(others)]) is not None:
+            np.maximum(mask, stretch(other, size_of(mask)), out=mask)
+    return torch.from_numpy(union)
 
 
 def shape_mask(mask: torch.Tensor, seed: int, bulge: float = BULGE) -> torch.Tensor:

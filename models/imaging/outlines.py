@@ -48,9 +48,13 @@ def tidied(logits: torch.Tensor) -> np.ndarray:
     return field
 
 
-def best_in_box(proposals: Candidates, box: Box, size: Size) -> torch.Tensor:
-    """The logits of the surest outline that fills the box."""
+def box_fits(proposals: Candidates, box: Box, size: Size) -> torch.Tensor:
+    """In 0..1, how sure each outline is and how well it fills the box."""
     wanted = box.rescaled(size, (proposals.logits.shape[2], proposals.logits.shape[1]))
     found = [Box.around(logits.numpy() > 0) for logits in proposals.logits]
-    fill = torch.tensor([one.iou(wanted) for one in found])
-    return proposals.logits[(fill * proposals.quality).argmax()]
+    return torch.tensor([one.iou(wanted) for one in found]) * proposals.quality
+
+
+def best_in_box(proposals: Candidates, box: Box, size: Size) -> torch.Tensor:
+    """The logits of the surest outline that fills the box."""
+    return proposals.logits[box_fits(proposals, box, size).argmax()]

@@ -4,12 +4,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
+import torch
+
 from ..generation.plan import Plan, Request
 from ..generation.presets import Preset
 from ..generation.recipes import plan_insertion
-from ..generation.recipes.paste import paste
+from ..generation.recipes.paste import paste, plan_notes
 from ..imaging import Composite, Placement, Window
 from ..imaging.box import Box
+from ..imaging.masks import joined
 from ..imaging.tensors import batch_length
 from ..networks import Networks
 from ..vision import Subject
@@ -54,7 +57,14 @@ def planned(
     plan = plan_insertion(preset, subject, window, replace(request, view=request.view or placement.view))
     if not plan.drafted and placement != Placement(placement.box, placement.view):
         notes += (UNDRAFTED_NOTE,)
+    notes += plan_notes(window, subject, request.view, plan.drafted)
     return replace(plan, window=plan.window or window, notes=notes + plan.notes)
+
+
+def next_protect(window: Window, composite: Composite) -> torch.Tensor:
+    """For the next insertion in a chain: this subject, and all that was protected from it."""
+    protects = {crop.scene: crop.protect for crop in window.crops}
+    return joined(composite.matte, [protects[scene] for scene in range(len(window.scenes))])
 
 
 def _guarded(window: Window, subject: Subject, company: Company, networks: Networks) -> tuple[Window, tuple[str, ...]]:

@@ -11,8 +11,8 @@ from ..imaging.box import Box
 from ..imaging.pixels import stretch
 from ..networks import Networks
 from ..vision import Encoder, Subject
+from ..vision.cutout.best_outline import likely_box
 from ..vision.cutout.likelihood import likeness
-from ..vision.cutout.outline import likely_box
 from ..vision.embedding.descriptors import CELLS, SCORE, Sighting, embed
 from ..vision.object_boxes import propose_objects
 

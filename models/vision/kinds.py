@@ -27,5 +27,6 @@ def subject_of(
     if kind == "object":
         return make_subject(references, name, networks, progress)
     check_count(len(references))
-    views = (make_subject([one], networks=networks, progress=progress).views[0] for one in references)
-    return Subject(tuple(views), name.strip() or "things")
+    things = [make_subject([one], networks=networks, progress=progress) for one in references]
+    notes = tuple(note for one in things for note in one.notes)
+    return Subject(tuple(one.views[0] for one in things), name.strip() or "things", notes)

@@ -13,6 +13,7 @@ from ..imaging.box import Box
 from ..imaging.pixels import stretch
 from ..imaging.tensors import check_aspect
 from ..io.reading import list_photos, read_photo
+from .clicks import Click, check_clicks
 
 MAX_REFERENCES = 48  # recipes use three or four
 
@@ -26,6 +27,7 @@ class Reference:
     matte: np.ndarray | None = None  # H×W, likewise; given, it settles what the subject is
     box: Box | None = None  # around the subject, which overrules the matte; or around a person's face
     near: Box | None = None  # a detector's box, which may hold only a part of the subject, or more than it
+    clicks: tuple[Click, ...] = ()  # they add to the subject and remove from it, however it was found
 
     @staticmethod
     def of(label: str, pixels: np.ndarray, mask: np.ndarray | None = None, marks: Marks = "auto") -> "Reference":
@@ -44,11 +46,25 @@ def with_boxes(references: Iterable[Reference], boxes: Iterable[tuple[int, Box]]
     """The references with the artist's boxes, each for a photo counted from 1."""
     boxed = list(references)
     for number, box in boxes:
-        if not 1 <= number <= len(boxed):
-            raise InputError(f"A box is for photo {number}, but the photos are numbered from 1 to {len(boxed)}.")
-        one = boxed[number - 1]
+        one = _numbered(boxed, number, "box")
         boxed[number - 1] = replace(one, box=box.on_picture(size_of(one.image)))
     return boxed
+
+
+def with_clicks(references: Iterable[Reference], clicks: Iterable[tuple[int, Click]]) -> list[Reference]:
+    """The references with the artist's clicks, each for a photo counted from 1."""
+    clicked = list(references)
+    for number, click in clicks:
+        one = _numbered(clicked, number, "click")
+        clicked[number - 1] = replace(one, clicks=(*one.clicks, click))
+        check_clicks(clicked[number - 1].clicks, size_of(one.image), one.label)
+    return clicked
+
+
+def _numbered(references: list[Reference], number: int, mark: str) -> Reference:
+    if not 1 <= number <= len(references):
+        raise InputError(f"A {mark} is for photo {number}, but the photos are numbered from 1 to {len(references)}.")
+    return references[number - 1]
 
 
 def check_count(count: int) -> None:

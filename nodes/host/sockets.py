@@ -213,4 +213,5 @@ def composite_outputs() -> list[io.Output]:
         io.Image.Output("image", tooltip="The scene with the subject in it, at the scene's size."),
         io.Mask.Output("matte", tooltip="The subject alone, without its shadow or reflection."),
         io.Mask.Output("shadow", tooltip="The share of its light that the scene lost."),
+        io.Mask.Output("protect", tooltip="The subject and all that was protected, for the next insertion in a chain."),
     ]

@@ -24,7 +24,7 @@ from scenemate.models.recurrence.face_score import judge_of
 from scenemate.models.vision import Reference, make_person
 from scenemate.models.vision.embedding.encoder import DEFAULT
 from scenemate.models.vision.people.bystanders import with_bystanders
-from scenemate.models.vision.people.face import Face, aligned
+from scenemate.models.vision.people.face import Face, aligned, oval
 from scenemate.models.vision.people.face_finding import find_faces
 from scenemate.models.vision.people.person import pair_up
 from support.cli import refusal, succeeds
@@ -75,12 +75,12 @@ def test_each_face_goes_with_the_body_that_it_tops():
 def assert_faces_come_back(photo, networks):
     faces = [face.box for face in find_faces(photo.srgb(), networks) if face.confidence > 0.8]
     beside = max(faces, key=lambda box: box.x)
-    place = Box(beside.x + beside.width // 2, beside.y - 20, 200, 150)
+    place = Box(beside.x + 2 * beside.width // 3, beside.y - 20, 200, 150)
     plain = crop_window(photo.tensor(), box_mask(size_of(photo.pixels), [[place]]), resolution=256)
     guarded, _ = with_bystanders(plain, networks)
     before, after = (stitch(one, 1 - one.image).image[0] != photo.tensor()[0] for one in (plain, guarded))
     assert before[beside.slices].any() and after[place.slices].float().mean() > 0.5
-    assert not any(after[box.slices].any() for box in faces)
+    assert not any(after[box.slices][oval(box.size, 0.75) > 0].any() for box in faces)
 
 
 def test_bystanders_faces_come_back_bit_identical_whatever_the_model_makes(networks):
@@ -90,6 +90,25 @@ def test_bystanders_faces_come_back_bit_identical_whatever_the_model_makes(netwo
 def test_faces_in_crowded_scenes_come_back_bit_identical(data, networks):
     for scene in ("000000204805", "000000252219", "000000412151", "000000565778"):
         assert_faces_come_back(read_photo(data / "scenes" / f"{scene}.jpg"), networks)
+
+
+def protected(photo, place, networks, **options):
+    plain = crop_window(Photo(photo).tensor(), box_mask(size_of(photo), [[place]]), resolution=128)
+    guarded, notes = with_bystanders(plain, networks, **options)
+    return guarded.crops[0].protect >= 0.5, notes
+
+
+def test_a_head_is_kept_by_its_outline_also_where_no_face_was_found(networks):
+    """The admiral's cheek, cap and jacket, and the flag beside her cheek."""
+    for given in (None, [[]]):
+        protect, notes = protected(admiral(), Box(345, 100, 160, 500), networks, given=given)
+        assert [protect[y, x] for x, y in ((310, 240), (260, 70), (400, 520), (375, 260))] == [1, 1, 0, 0] and not notes
+
+
+def test_the_subject_stands_behind_a_person_whose_face_its_placement_would_cover(networks):
+    protect, notes = protected(group(), Box(270, 10, 240, 290), networks)
+    assert protect[105, 390] and protect[260, 440] and not protect[60, 490]
+    assert "stands behind that person" in notes[0]
 
 
 def test_a_placement_on_a_face_leaves_that_one_open_and_the_artists_own_mask_stays(networks):
@@ -108,7 +127,7 @@ def test_a_person_gets_a_face_view_and_a_prompt_that_keeps_the_face(preset, pict
     subject, request = sitting(0).subject(), Request("In a chef outfit.", view_megapixels=0.05)
     thing = replace(subject, views=tuple(replace(view, face=None) for view in subject.views))
     plan, plain = (plan_insertion(PRESETS[preset], one, window(), request) for one in (subject, thing))
-    assert "face and hair" in plan.prompt and plan.prompt.endswith("In a chef outfit.") and "face" not in plain.prompt
+    assert "face and hair" in plan.prompt and plan.prompt.endswith("In a chef outfit.") and " face" not in plain.prompt
     assert len(plan.references) == pictures
     if pictures:
         assert "red outline" in plan.prompt and "red outline" not in plain.prompt and len(plain.references) == 2

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from ...errors import InputError
-from .. import placement_options, subject_options
+from .. import placement_options, protect_options, subject_options
 from ..extras import require
 from ..numbers import numbers
 from ..output import JsonOption, report
@@ -32,10 +32,18 @@ def insert(
     output: subject_options.Output,
     box: Annotated[str | None, typer.Option(metavar="X,Y,W,H", help="Where the subject goes, in pixels.")] = None,
     mask: Annotated[Path | None, typer.Option(help="Or a picture that is white where it goes.")] = None,
-    protect: Annotated[Path | None, typer.Option(help="A picture that is white on what must not change.")] = None,
+    protect: protect_options.Protect = None,
+    behind: protect_options.Behind = None,
+    not_behind: protect_options.NotBehind = None,
+    depth: protect_options.Depth = None,
+    near_is: protect_options.NearIs = protect_options.NearTone.auto,
+    step_back: protect_options.StepBack = 0,
+    save_protect: protect_options.SaveProtect = None,
     reference_box: Annotated[
         list[str] | None, typer.Option(metavar="N:X,Y,W,H", help="Where the subject is in photo N. Repeatable.")
     ] = None,
+    reference_add: subject_options.Adding = None,
+    reference_remove: subject_options.Removing = None,
     view: Annotated[int, typer.Option(min=0, help="The photo to paste, from 1. 0 takes the one that suits.")] = 0,
     match_light: Annotated[float, typer.Option(min=0, max=1, help="How far it takes on the scene's light.")] = 1,
     shadow: Annotated[float, typer.Option(min=0, max=2, help="The strength of the shadow.")] = 1,
@@ -92,27 +100,32 @@ def insert(
             "A paste takes no base, prompt, free pose, steps or guidance. Give --model, or leave them out."
         )
 
-    from ...arrays import size_of
+    from ...arrays import size_of, to_bytes
     from ...generation.plan import Request
     from ...imaging import Placement, crop_window
     from ...imaging.box import Box
     from ...imaging.masks import box_mask, read_mask
     from ...imaging.split_layers import split_layers
     from ...inference.jobs import Job, Sampling, inserted
-    from ...inference.steps import Company
+    from ...inference.steps import Company, next_protect
+    from ...io.photo import Photo
     from ...io.reading import list_photos, read_photo
     from ...io.writing import check_destination, write_photo
     from ...networks import Networks
     from ...vision import read_references
-    from ...vision.reference_photos import with_boxes
+    from ...vision.reference_photos import with_boxes, with_clicks
     from ...vision.restore.detail import restore_in_place
 
     files = list_photos(reference)
     layer_files = [output.with_name(f"{output.stem}-{part}.png") for part in ("subject", "shadow", "effects") if layers]
-    for file in (output, *layer_files):
-        subject_options.check_not_an_input(file, (scene, mask, protect, *files))
+    for file in (output, *layer_files, *filter(None, [save_protect])):
+        subject_options.check_not_an_input(file, (scene, mask, protect, depth, *files))
     photo = read_photo(scene)
     check_destination(output, photo)
+    if save_protect:
+        check_destination(save_protect, Photo(photo.pixels[..., :1]))
+        if save_protect.resolve() == output.resolve():
+            raise InputError("--save-protect and --output name the same file. Give the mask another name.")
     placement = Placement(
         turn=rotate,
         mirror=mirror,
@@ -132,7 +145,9 @@ def insert(
     crop_window(*place_in_scene, placement=placement)
 
     references = with_boxes(read_references(files), [(number, Box(*edges)) for number, *edges in corrections])
+    references = with_clicks(references, subject_options.reference_clicks(reference_add, reference_remove))
     networks = Networks()
+    protected = protect_options.in_front(*place_in_scene, behind, not_behind, depth, near_is, step_back, networks)
     subject = subject_options.chosen_subject(references, name, person, face, networks).recoloured(photo.from_srgb)
 
     diffusion = None
@@ -141,7 +156,8 @@ def insert(
 
         diffusion = load_model(model, base)
     job = Job(
-        *place_in_scene,
+        *place_in_scene[:2],
+        protected,
         company=Company(stand.value),
         request=Request(prompt, pose=pose.value if pose else "auto", view=view, view_megapixels=view_megapixels),
         placement=placement,
@@ -158,6 +174,8 @@ def insert(
         places = [region.box for crop in window.crops for region in crop.regions]
         notes += tuple(restore_in_place(image, places, subject, result.matte[0].numpy()))
     write_photo(output, photo.with_pixels(image))
+    if save_protect:
+        write_photo(save_protect, Photo(to_bytes(next_protect(window, result)[0].numpy())[..., None]))
     if layers:
         split = split_layers(place_in_scene[0], result.image, result.matte, result.shadow)
         for file, layer in zip(layer_files, (split.subject, split.shadow, split.effects), strict=True):
@@ -165,7 +183,7 @@ def insert(
 
     views = [
         {"path": str(file), "box": [one.box.x, one.box.y, *one.box.size]}
-        for file, one in zip(files, subject.views, strict=True)
+        for file, one in zip(files, subject.sketches, strict=True)
     ]
     report(
         as_json,

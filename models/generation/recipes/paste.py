@@ -6,13 +6,17 @@ from dataclasses import replace
 import numpy as np
 import torch
 
+from ...arrays import capped, size_of
 from ...imaging.composite import Composite, Layers, compose
 from ...imaging.pasting.camera_angle import tilt_at
+from ...imaging.pasting.cutout_layer import posed, stood_in
 from ...imaging.pasting.paste_layers import Pasted, pasted_in
+from ...imaging.pixels import reframe, stretch
 from ...imaging.placement import Placement
 from ...imaging.regions import Region
 from ...imaging.window import Crop, Window
 from ...vision.subject import Subject, View
+from ..visibility import SIDE, visibility_notes
 
 NARROW_NOTE = "The placement is far flatter or narrower than the subject, which came out small. Mark its whole height."
 OUTSIDE_NOTE = "Most of the subject is outside the frame. Move the box further onto the scene."
@@ -31,7 +35,7 @@ def paste(window: Window, subject: Subject, *, view: int = 0, match_light: float
         for crop in window.crops:
             for placement, chosen, pasted in _pastes(window, crop, subject, view, match_light, shadow):
                 views.append(chosen)
-                notes.extend(_notes(window, placement, pasted))
+                notes.extend(_notes(window, crop, placement, chosen, pasted))
                 yield from ((0, crop, layers) for layers in pasted.layers)
 
     composite = compose(window, changes())
@@ -88,6 +92,22 @@ def drafting(window: Window, subject: Subject, view: int = 0) -> Window:
     )
 
 
+def plan_notes(window: Window, subject: Subject, view: int, drafted: bool) -> tuple[str, ...]:
+    """What can be said before a model runs. Unless it finishes a paste, the subject is taken to fill its region."""
+    notes: list[str] = []
+    for crop in window.crops:
+        for region in crop.regions:
+            place, is_bust = region.box, False
+            cover = region.drawn(place, capped(place.size, SIDE))
+            if drafted:
+                chosen, own = view_in(window, crop, region, subject, view), region.placement
+                cover = stretch(chosen.matte, capped(size_of(chosen.matte), SIDE))
+                cover = posed(np.dstack([cover] * 4), own.turn, own.mirror, SIDE)[..., 3]
+                place, is_bust = stood_in(own.box or place, size_of(cover)), chosen.is_bust and abs(own.turn) < 45
+            notes += visibility_notes(crop, window.scene_size, place, cover, is_bust)
+    return tuple(dict.fromkeys(notes))
+
+
 def _pastes(
     window: Window, crop: Crop, subject: Subject, number: int, light: float = 1, shadow: float = 1, scale: float = 1
 ) -> Iterator[tuple[Placement, View, Pasted]]:
@@ -98,9 +118,12 @@ def _pastes(
         yield own, view, pasted_in(window.scenes[crop.scene], own, view.image, view.matte, view.highlight, scale)
 
 
-def _notes(window: Window, placement: Placement, pasted: Pasted) -> Iterator[str]:
+def _notes(window: Window, crop: Crop, placement: Placement, view: View, pasted: Pasted) -> Iterator[str]:
     assert placement.box
     if pasted.place.area < SMALL * placement.box.area:
         yield NARROW_NOTE
     if pasted.place.clipped(window.scene_size).area < OUTSIDE * pasted.place.area:
         yield OUTSIDE_NOTE
+    place = pasted.place
+    cover = reframe(pasted.subject.pixels, pasted.subject.rect, place, capped(place.size, SIDE))[..., 3]
+    yield from visibility_notes(crop, window.scene_size, place, cover, view.is_bust and abs(placement.turn) < 45)

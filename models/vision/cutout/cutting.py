@@ -1,173 +1,135 @@
-"""From reference photos to a subject."""
+"""From reference photos to a subject. Each is outlined roughly at once, and finely when its view is first used."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
+from itertools import count
 
 import numpy as np
-import torch
 
-from ...arrays import Size, capped, resize, size_of, to_float
+from ...arrays import capped, resize, size_of, to_float
 from ...errors import InputError
 from ...imaging.box import Box
 from ...imaging.copies import Thumbnail
-from ...imaging.outlines import Candidates, best_in_box, box_prompt, propose, tidied
 from ...imaging.pasting.light import highlight_of, sampled
-from ...imaging.pixels import components, reframe, stretch
+from ...imaging.pixels import components, ramp, stretch
 from ...imaging.regions import SPECK
 from ...io.progress import Progress
 from ...networks import Networks
-from ...networks.networks import GRID
+from ..clicks import Click, check_clicks
 from ..reference_photos import Reference, check_count
-from ..subject import Subject, View
+from ..subject import LazyViews, Subject, View
 from ..view_choice import inside_bars
-from .likelihood import likelihoods, relearn
-from .matting import own_colours, soften
-from .outline import best_fit, likely_box, prompts_for
+from .fine_matte import close_up, corrected_matte, fine_matte
+from .matting import own_colours
+from .outline import Outline, around
+from .search import rough_outlines
 
 MAX_VIEW_SIDE = 3072
-SMALL = 0.45  # a subject that spans less of its photo is outlined close up
+SKETCH = 256  # the side of the rough view by which views are chosen
+SLACK = 0.3  # how much too opaque a found matte's edge may be
+DUST = 12  # opaque pixels: a separate part with fewer is what an eraser missed
 
 
 @dataclass(frozen=True, eq=False)
-class _Outline:
-    logits: np.ndarray  # 256×256, positive on the subject
-    frame: Box  # the part of the photo that they cover
+class _Excerpt:
+    """The part of a photo that holds the subject, and what a view needs to know of the rest."""
 
-    @property
-    def bounds(self) -> Box:
-        found = Box.around(self.logits > 0)
-        return found.rescaled(size_of(self.logits), self.frame.size).moved(self.frame.x, self.frame.y)
+    label: str
+    image: np.ndarray
+    frame: Box
+    picture: Box  # the photo, without any letterbox
+    highlight: float
+    origin: Thumbnail
 
-    def over(self, box: Box, size: Size) -> np.ndarray:
-        return reframe(self.logits, self.frame, box, size, cubic=True) > 0
+    @staticmethod
+    def of(reference: Reference, frame: Box) -> "_Excerpt":
+        photo = reference.image
+        image = resize(photo[frame.slices].copy(), capped(frame.size, MAX_VIEW_SIDE))
+        # A cut-out that came with its matte may have no photo around it to read the exposure from.
+        highlight = highlight_of(to_float(sampled(photo))) if reference.matte is None else 1
+        return _Excerpt(reference.label, image, frame, inside_bars(photo), highlight, Thumbnail.of(photo))
+
+    def view(self, image: np.ndarray, matte: np.ndarray) -> View:
+        """From the excerpt's colours and matte, at any size."""
+        tight = _found(_bounds(matte), self.label)
+        place = tight.rescaled(size_of(matte), self.frame.size).moved(self.frame.x, self.frame.y) & self.frame
+        image, matte = image[tight.slices].copy(), matte[tight.slices].copy()
+        sides = matte[:, :2].max(1), matte[:2].max(0), matte[:, -2:].max(1), matte[-2:].max(0)
+        gaps = np.subtract(place.edges, self.picture.edges) * (1, 1, -1, -1)
+        cut_off = [float(side.sum()) * (gap <= 2) for side, gap in zip(sides, gaps.tolist(), strict=True)]
+        # A cut-out that is cropped close touches every edge of its picture, and lacks nothing.
+        below = bool(cut_off[3] and gaps[1] > 2)
+        return View(image, matte, place, sum(cut_off) / (2 * sum(tight.size)), self.highlight, self.origin, None, below)
 
 
 def make_subject(
     references: Sequence[Reference], name: str = "", networks: Networks | None = None, progress: Progress | None = None
 ) -> Subject:
-    """Cut the subject out of each photo. A matte or a box on one photo also tells what to look for in the others."""
+    """Cut the subject out of each photo. A matte, a box or clicks on one also tell what to look for in the others."""
     check_count(len(references))
-    networks = networks or Networks()
+    for one in references:
+        check_clicks(one.clicks, size_of(one.image), one.label)
+    networks, steps = networks or Networks(), count(1)
     references = [replace(one, matte=None) if one.box else one for one in references]
-    steps = iter(range(1, 2 * len(references) + 1))
 
     def advance() -> None:
         if progress:
-            progress(next(steps), 2 * len(references))
+            progress(min(next(steps), 2 * len(references)), 2 * len(references))
 
-    outlines: dict[int, _Outline] = {}
+    outlines = rough_outlines(networks, references, advance)
+    sketches: list[View] = []
+    finishes: list[Callable[[], View] | None] = []
     for index, reference in enumerate(references):
-        if reference.box:
-            outlines[index] = _in_box(networks, reference.image, reference.box)
-        if reference.box or reference.matte is not None:
-            advance()
-    if any(reference.box is None and reference.matte is None for reference in references):
-        outlines |= _search(networks, references, outlines, advance)
-
-    views = []
-    for index, reference in enumerate(references):
-        views.append(_view(reference, outlines[index] if reference.matte is None else reference.matte))
+        if reference.matte is None:
+            outline = outlines[index]
+            _found(outline.bounds, reference.label)
+            excerpt = _Excerpt.of(reference, close_up(outline, size_of(reference.image)))
+            size = capped(size_of(excerpt.image), SKETCH)
+            matte = ramp(outline.over(excerpt.frame, size), -1, 1)
+            sketches.append(excerpt.view(to_float(resize(excerpt.image, size)), matte))
+            finishes.append(partial(_finished, excerpt, outline, reference.clicks, networks))
+        else:
+            sketches.append(_as_given(reference, reference.matte, networks))
+            finishes.append(None)
         advance()
-    return Subject(tuple(views), name.strip())
+    notes = (_doubt(references[index].label, sketches[index].box) for index, one in outlines.items() if one.doubtful)
+    return Subject(LazyViews(sketches, finishes) if outlines else tuple(sketches), name.strip(), tuple(notes))
 
 
-def _search(
-    networks: Networks, references: Sequence[Reference], boxed: dict[int, _Outline], advance: Callable[[], None]
-) -> dict[int, _Outline]:
-    """Outlines for the photos that came with neither a matte nor a box."""
-    wide = [_around(one.near, size_of(one.image)) if one.near else _whole(one.image) for one in references]
-    features = [networks.features(one.image[frame.slices]) for one, frame in zip(references, wide, strict=True)]
-    known = [_given_cover(reference, boxed.get(index)) for index, reference in enumerate(references)]
-    sought = [index for index, cover in enumerate(known) if cover is None]
-    frames, wide_features, wide_maps = list(wide), list(features), likelihoods(features, known)
-
-    # Both networks see a small subject poorly, so it is looked at close up.
-    for index in sought:
-        box = likely_box(wide_maps[index]).rescaled((GRID, GRID), frames[index].size)
-        if not references[index].near and max(np.divide(box.size, frames[index].size)) <= SMALL:
-            frames[index] = _around(box, frames[index].size)
-            features[index] = networks.features(references[index].image[frames[index].slices])
-    maps = likelihoods(features, known)
-    proposals: dict[int, Candidates] = {}
-
-    def choose(index: int) -> _Outline:
-        return _Outline(tidied(best_fit(proposals[index], maps[index], features[index])), frames[index])
-
-    def ask(index: int) -> _Outline:
-        embedding = networks.embed(references[index].image[frames[index].slices])
-        proposals[index] = propose(networks, embedding, prompts_for(maps[index]))
-        return choose(index)
-
-    covers = []
-    for index, cover in enumerate(known):
-        if cover is None:
-            outline, photo = ask(index), wide[index]
-            if outline.bounds.grown(2) & photo != outline.bounds.grown(2) & frames[index]:  # the close-up cut it off
-                frames[index], features[index], maps[index] = photo, wide_features[index], wide_maps[index]
-                outline = ask(index)
-            cover = _cover(outline.logits > 0)
-            advance()
-        covers.append(cover)
-    maps = relearn(features, covers, known)
-    return {index: choose(index) for index in sought}
+def _finished(excerpt: _Excerpt, outline: Outline, clicks: Sequence[Click], networks: Networks) -> View:
+    matte = fine_matte(networks, excerpt.image, excerpt.frame, outline, clicks)
+    return excerpt.view(own_colours(to_float(excerpt.image), matte, SLACK, networks.device), matte)
 
 
-def _around(box: Box, photo: Size) -> Box:
-    return box.grown(max(box.size) * 0.5).clipped(photo)
-
-
-def _cover(matte: np.ndarray) -> torch.Tensor:
-    return torch.from_numpy(stretch(matte.astype(np.float32) / np.float32(matte.max() or 1), (GRID, GRID)))
-
-
-def _given_cover(reference: Reference, outline: _Outline | None) -> torch.Tensor | None:
-    matte = outline.over(_whole(reference.image), (256, 256)) if outline else reference.matte
-    return None if matte is None else _cover(matte)
-
-
-def _in_box(networks: Networks, image: np.ndarray, box: Box) -> _Outline:
-    frame = _around(box, size_of(image))
-    inside = box.within(frame)
-    proposals = propose(networks, networks.embed(image[frame.slices]), [box_prompt(inside, frame.size)])
-    return _Outline(tidied(best_in_box(proposals, inside, frame.size)), frame)
-
-
-def _view(reference: Reference, source: _Outline | np.ndarray) -> View:
-    """`source` is an outline that was found, or a matte that was given."""
-    photo, was_found = size_of(reference.image), isinstance(source, _Outline)
-    found = source.bounds if isinstance(source, _Outline) else _bounds(source)
-    if not found.area:
-        raise InputError(f"No subject was found in {reference.label}. Mark it with a box, or give the photo a mask.")
-
-    box = found.grown(max(found.size) / 30 + 4).clipped(photo)
-    size = capped(box.size, MAX_VIEW_SIDE)
-    image = to_float(resize(np.ascontiguousarray(reference.image[box.slices]), size))
-    if isinstance(source, _Outline):
-        cell = max(source.frame.size) / 256 * size[0] / box.width
-        matte = soften(image, source.over(box, size), doubt=cell)
-    else:
-        matte = to_float(stretch(np.ascontiguousarray(source[box.slices]), size))
-    image = own_colours(image, matte, slack=0.3 if was_found else 0)
-
-    tight = _bounds(matte)
-    place = tight.rescaled(size, box.size).moved(box.x, box.y).clipped(photo)
-    image, matte = image[tight.slices].copy(), matte[tight.slices].copy()
-    sides = matte[:, :2].max(1), matte[:2].max(0), matte[:, -2:].max(1), matte[-2:].max(0)
-    frame = inside_bars(reference.image)
-    gaps = place.x - frame.x, place.y - frame.y, frame.right - place.right, frame.bottom - place.bottom
-    cut_off = sum(float(side.sum()) for side, gap in zip(sides, gaps, strict=True) if gap <= 2)
-    # A cut-out that came with its matte may have no photo around it to read the exposure from.
-    highlight = highlight_of(to_float(sampled(reference.image))) if was_found else 1
-    return View(image, matte, place, cut_off / (2 * sum(tight.size)), highlight, Thumbnail.of(reference.image))
+def _as_given(reference: Reference, given: np.ndarray, networks: Networks) -> View:
+    wanted = Box.union([_found(_bounds(given), reference.label), *(one.pixel for one in reference.clicks if one.adds)])
+    excerpt = _Excerpt.of(reference, around(wanted, size_of(given), 0.3 if reference.clicks else 1 / 30))
+    matte = to_float(stretch(np.ascontiguousarray(given[excerpt.frame.slices]), size_of(excerpt.image)))
+    if reference.clicks:
+        matte = corrected_matte(networks, excerpt.image, excerpt.frame, matte, reference.clicks)
+    return excerpt.view(own_colours(to_float(excerpt.image), matte, 0, networks.device), matte)
 
 
 def _bounds(matte: np.ndarray) -> Box:
-    """A matte's bounds, without the faint specks that background removers and erasers leave."""
-    visible = matte > matte.max() / 50
+    """A matte's bounds, without the faint specks that background removers and erasers leave. A solid part is none."""
+    peak = float(matte.max())
+    visible = matte > peak / 50
     labels, stats = components(visible)
     mass = np.bincount(labels[visible], matte[visible], len(stats))
-    return Box.union(Box(*part[:4]) for part in stats[1:][mass[1:] >= SPECK * mass.max()].tolist() or [[0] * 4])
+    solid = np.bincount(labels[matte > peak / 2], minlength=len(stats))
+    counts = (mass >= SPECK * mass.max()) | (solid >= DUST)
+    return Box.union(Box(*part[:4]) for part in stats[1:][counts[1:]].tolist() or [[0] * 4])
 
 
-def _whole(image: np.ndarray) -> Box:
-    return Box(0, 0, *size_of(image))
+def _found(bounds: Box, label: str) -> Box:
+    if not bounds.area:
+        raise InputError(f"No subject was found in {label}. Click on it, mark it with a box, or give the photo a mask.")
+    return bounds
+
+
+def _doubt(label: str, box: Box) -> str:
+    return (
+        f"It is unsure what the subject is in {label}, and the thing at {box} was taken. If that is wrong, click on "
+        "the subject, mark it with a box, or add a photo of it in another place."
+    )

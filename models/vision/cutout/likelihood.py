@@ -6,14 +6,13 @@ from math import isqrt
 import torch
 from torch.nn.functional import avg_pool2d, pad
 
-from ...networks.networks import GRID
-
+CELLS = 24  # patches a side. With 32 the same things are found, in over twice the time
 PEERS = 7  # each photo is matched with at most this many others, so that work grows with their number and no faster
 RIDGE = 2e-3
 
 
 def likelihoods(features: Sequence[torch.Tensor], known: Sequence[torch.Tensor | None]) -> list[torch.Tensor]:
-    """For each photo, GRID×GRID in 0..1. `known` holds the subject's cover of the patches, where it was given."""
+    """For each photo, CELLS×CELLS in 0..1. `known` holds the subject's cover of the patches, where it was given."""
     unusual = [unlike_border(patches) for patches in features]
     guesses = [guess if cover is None else cover.flatten() for guess, cover in zip(unusual, known, strict=True)]
     given = [index for index, cover in enumerate(known) if cover is not None]
@@ -43,7 +42,7 @@ def relearn(
         others = 0.8 if len(features) > 1 else 0
         matrix = normal - others * own_normal + RIDGE * len(features) * torch.eye(len(own_moment))
         scores = pad(patches, (0, 1), value=1.0) @ torch.linalg.solve(matrix, moment - others * own_moment)
-        maps.append(_normalised(scores).view(GRID, GRID))
+        maps.append(_normalised(scores).view(CELLS, CELLS))
     return maps
 
 

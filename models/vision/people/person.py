@@ -12,8 +12,9 @@ from ...io.progress import Progress
 from ...networks import Networks
 from ...networks.networks import DETR_SIDE
 from ..cutout.cutting import make_subject
+from ..cutout.outline import kept
 from ..reference_photos import Reference, check_count
-from ..subject import Subject
+from ..subject import Subject, View
 from .face import Face
 from .face_finding import find_faces
 
@@ -23,13 +24,13 @@ TINY = 64  # pixels across; AddMe enlarges a face to 224, and SFace to 112
 
 
 def find_people(image: np.ndarray, networks: Networks) -> list[Box]:
-    edges, sureness, labels = networks.detect(for_networks(image, 2 * DETR_SIDE))
-    found = (
-        one
-        for one, sure, label in zip(edges.numpy(), sureness, labels, strict=True)
-        if label == "person" and sure > PERSON
-    )
-    return [Box.between(*(one * (size_of(image) * 2))) for one in found]
+    small = for_networks(image, 2 * DETR_SIDE)
+
+    def compute() -> dict[str, np.ndarray]:
+        edges, sureness, labels = networks.detect(small)
+        return {"edges": edges.numpy()[(np.array(labels) == "person") & (sureness.numpy() > PERSON)]}
+
+    return [Box.between(*(one * (size_of(image) * 2))) for one in kept(networks, "people", [small], compute)["edges"]]
 
 
 def pair_up(faces: Sequence[Face], people: Sequence[Box]) -> dict[Face, Box]:
@@ -67,12 +68,12 @@ def make_person(
                 f"The face in {reference.label} is only {face.box.width} px wide, so the likeness will be poor. Give a "
                 "closer photo."
             )
-    subject = make_subject(marked, name or "person", networks, progress)
-    views = (
-        replace(view, face=face.moved(-view.box.x, -view.box.y).rescaled(view.box.size, size_of(view.matte)))
-        for view, face in zip(subject.views, faces, strict=True)
-    )
-    return replace(subject, views=tuple(views), notes=tuple(notes))
+
+    def with_face(index: int, view: View) -> View:
+        face = faces[index].moved(-view.box.x, -view.box.y)
+        return replace(view, face=face.rescaled(view.box.size, size_of(view.matte)))
+
+    return replace(make_subject(marked, name or "person", networks, progress).changed(with_face), notes=tuple(notes))
 
 
 def _person_in(reference: Reference, networks: Networks, number: int) -> tuple[Face, Box | None, str]:
