@@ -48,6 +48,8 @@ def test_it_follows_the_windows_task_and_its_box_fits_the_stock_nodes(host):
 def test_in_an_official_graph_it_runs_and_stitches(host, name, image_name):
     """Only the pictures and the prompt are connected. The graph keeps its own scaling to 1 MP."""
     setup, graph = Setup(host), template(host, name)
+    # This window's shape lies between two of Kontext's, so Qwen's graph crops it.
+    setup.graph[setup.window[0]]["inputs"] |= {"reach": 0.65, "resolution": 256}
     made = edit_inputs(setup, image_name=image_name)
     for number, key in enumerate(sorted(graph.keys_of("LoadImage"))):
         graph.swap(key, "ProbePass", value=made[IMAGE_1 + number])
@@ -60,10 +62,11 @@ def test_in_an_official_graph_it_runs_and_stitches(host, name, image_name):
     (decode,) = graph.keys_of("VAEDecode")
     stitched = setup.add("SceneMateStitch", window=made[WINDOW], image=[decode, 0])
     setup.graph |= graph
-    sampled, image = setup.values([decode, 0], stitched[0])
+    sampled, image, width, height = setup.values([decode, 0], stitched[0], made[WIDTH], made[HEIGHT])
+    assert (sampled.shape[2] / sampled.shape[1] != pytest.approx(width / height, rel=0.03)) == ("qwen" in name)
     changed = (image != SCENE).any(dim=3)[0]
     assert sampled[0, ..., 0].numel() == pytest.approx(2**20, rel=0.03)
-    assert changed[110:180, 150:260].float().mean() > 0.5 and not changed[:, :100].any() and not changed[:60].any()
+    assert changed[110:180, 150:260].float().mean() > 0.5 and not changed[:, :90].any() and not changed[:50].any()
 
 
 def wiring(graph, key, switch):
