@@ -15,7 +15,7 @@ from ..imaging.contact_sheet import contact_sheet
 from ..imaging.copies import Thumbnail
 from ..imaging.pixels import spread, stretch
 from .people.face import Face
-from .view_choice import Stance
+from .view_choice import Stance, lacking
 
 BUST = 0.4  # of a view's width: feet touch its lower edge along less
 HAIR = 0.35  # around a face, in its widths
@@ -122,7 +122,13 @@ class Subject:
             raise InputError(
                 f"There is no view {number}: the subject has {len(self.views)}. Use 0 to let one be chosen."
             )
-        return self.views[number - 1 if number else int(np.argmax([one.merit(size, tilt) for one in self.sketches]))]
+        if number:
+            return self.views[number - 1]
+        return self.views[int(np.argmax([one.merit(size, tilt) for one in self.sketches] - self._lacking))]
+
+    @property
+    def _lacking(self) -> np.ndarray:
+        return lacking([one.stance for one in self.sketches])
 
     def changed(self, change: Callable[[int, View], View]) -> "Subject":
         """With each view, and its index, passed through `change`. No view is finished for it."""
@@ -151,7 +157,8 @@ class Subject:
     def most_different(self, count: int, first: View | None = None) -> list[View]:
         """Up to `count` views: `first` or the most complete one, then each time the one least like those chosen."""
         sketches = self.sketches
-        chosen = [sketches[self.views.index(first)] if first else min(sketches, key=lambda view: view.flaws)]
+        start = self.views.index(first) if first else np.argmin([one.flaws for one in sketches] + self._lacking)
+        chosen = [sketches[int(start)]]
 
         def novelty(view: View) -> float:
             return min(float(np.linalg.norm(view.look - other.look)) for other in chosen) / (2 + view.flaws)

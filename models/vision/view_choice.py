@@ -1,18 +1,23 @@
-"""What speaks against a view: it is cut off or ragged, leans, or was taken from another height than the scene."""
+"""What speaks against a view: it is cut off, ragged or incomplete, leans, or was taken from another height."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from math import atan2, cos, log, sin
+from statistics import median_low
 
 import numpy as np
 
 from ..arrays import Size, capped, size_of, to_float
 from ..imaging.box import Box
-from ..imaging.pasting.solid import OTHER, USUAL_TILT, Solid
-from ..imaging.pixels import blur, filled, grow, shrink, stretch, warp
+from ..imaging.pasting.solid import OTHER, USUAL_TILT, Solid, gaps_of
+from ..imaging.pixels import blur, filled, grow, ramp, shrink, stretch, warp
 from ..opencv import cv2
 
 # What each fault costs. A view that has to be enlarged 2.7 times costs 1.
 CUT_OFF, RAGGED, LEANING, HEIGHT, SHAPE, DIM = 9, 3, 1.5, 1.2, 0.5, 0.4
+LACKING = 0.7  # at most, for a view that lacks parts which the others show
+OTHER_GAPS = 0.03, 0.12  # another pose explains the first difference from the others' gaps, and not the second
+SAME_POSE = 0.2  # views whose proportions differ by less are compared for bites
 FLAT = 0.03  # a letterbox's bar varies by less, even as a JPEG
 BAR_EDGE = 0.7  # and the picture begins along this share of its length at once
 
@@ -25,11 +30,16 @@ class Stance:
     ragged: float  # grass or fingers in front, or a poor outline
     lean: float  # about radians
     tilt: float  # the sine of the angle from which it was seen
+    gaps: float  # the share of its convex hull that is empty: around legs, a handle or an aerial
+    low_gaps: float  # the same for its lower half, where a hand or a fold of cloth hides some
+    slimness: float  # the logarithm of its height over its width
 
     @staticmethod
     def of(matte: np.ndarray) -> "Stance":
         solid = Solid.of(matte, 0.5)
-        return Stance(_sliced(solid), _ragged(filled(solid.shape)), _lean(solid), solid.seen_tilt)
+        (width, height), ragged = size_of(solid.shape), _ragged(filled(solid.shape))
+        gaps = gaps_of(solid.shape), gaps_of(solid.shape[height // 2 :])
+        return Stance(_sliced(solid), ragged, _lean(solid), solid.seen_tilt, *gaps, log(height / width))
 
     def flaws(self, truncation: float) -> float:
         """`truncation` is the share of its box's edge at which its photo's frame cuts it off."""
@@ -44,6 +54,14 @@ class Stance:
         higher = self.tilt - 0.8 * (tilt or USUAL_TILT)
         pose = LEANING * self.lean + HEIGHT * max(higher, -higher / 2)
         return SHAPE * shape + enlargement + pose + DIM * (1 - highlight)
+
+
+def lacking(stances: Sequence[Stance]) -> np.ndarray:
+    """What each costs for being plainer than most, as a clock that lost its bells is, or for a bite out of it."""
+    gaps, low_gaps, slimness = np.array([(one.gaps, one.low_gaps, one.slimness) for one in stances]).T
+    alike = (low_gaps[np.abs(slimness - own) < SAME_POSE] for own in slimness)
+    usual = [median_low(group) if len(group) > 2 else 1 for group in alike]  # of two, either may be the odd one
+    return LACKING * ramp(np.maximum(median_low(gaps) - gaps, low_gaps - usual), *OTHER_GAPS)
 
 
 def inside_bars(photo: np.ndarray) -> Box:

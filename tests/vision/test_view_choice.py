@@ -8,7 +8,7 @@ from scenemate.models.vision import Reference, make_subject
 from scenemate.models.vision.view_choice import inside_bars
 from support.photos import ball
 from support.samples import cat
-from support.silhouettes import can, paper, placed, subject_of
+from support.silhouettes import blocks, can, paper, placed, subject_of
 
 
 def teapot(from_above):
@@ -25,6 +25,22 @@ def teapot(from_above):
 
 def test_a_handles_hole_is_no_flaw():
     assert placed(paper(), subject_of(teapot(True), teapot(False)), Box(150, 100, 110, 90)).views == ("2",)
+
+
+def test_a_view_that_lost_parts_which_the_others_show_is_not_taken_for_its_smooth_outline():
+    body = (0, 60, 100, 160)
+    whole = blocks(body, (10, 0, 14, 60), (86, 0, 90, 60), size=(100, 160))
+    subject = subject_of(blocks(body, size=(100, 160)), whole, whole)
+    assert placed(paper(), subject, Box(150, 100, 90, 100)).views == ("2",)
+    assert subject.most_different(1) == [subject.views[1]]
+
+
+def test_a_view_with_a_bite_out_of_it_is_not_taken_but_legs_in_another_pose_are_no_bite():
+    whole, bitten = blocks((0, 0, 100, 130), size=(100, 130)), blocks((0, 0, 100, 120), size=(100, 120))
+    bitten[90:, 35:65] = 0
+    assert placed(paper(), subject_of(bitten, whole, whole), Box(150, 100, 100, 120)).views == ("2",)
+    lying = blocks((0, 0, 130, 90), size=(130, 90))
+    assert placed(paper(), subject_of(bitten, lying, lying), Box(150, 100, 90, 90)).views == ("1",)
 
 
 def test_an_upright_view_is_taken_before_a_leaning_one():

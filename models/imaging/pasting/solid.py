@@ -57,9 +57,8 @@ class Solid:
         """Round like what is turned on a lathe, whose left mirrors its right; a box, with few corners; or neither."""
         if np.abs(self.cover - self.cover[:, ::-1]).sum() < 0.08 * self.cover.sum():
             return ROUND
-        hull = cv2.convexHull(cv2.findNonZero(self.shape.view(np.uint8)))
-        is_convex = self.shape.sum() > 0.97 * cv2.contourArea(hull)
-        return BOXY if is_convex and len(cv2.approxPolyDP(hull, 0.01 * SIDE, True)) <= 8 else OTHER
+        corners = cv2.approxPolyDP(_hull(self.shape), 0.01 * SIDE, True)
+        return BOXY if gaps_of(self.shape) < 0.03 and len(corners) <= 8 else OTHER
 
     @cached_property
     def sole(self) -> np.ndarray:
@@ -84,7 +83,7 @@ class Solid:
         rise = sole.max() - level
         # A far foot is only so much higher up. A handle or a drooping leaf is thin for its height above the floor.
         thickness = np.append(self.shape[: int(level), lowest][::-1], False).argmin()
-        if rise > min(1.15 * self.tilt * width, 0.4 * height) or thickness < 0.8 * rise:
+        if rise > min(1.15 * self.tilt * width, 0.4 * height) or thickness < 0.55 * rise:
             return False
 
         def is_clear(outwards: np.ndarray) -> bool:
@@ -187,3 +186,12 @@ class Solid:
         column, row = (columns[0] + columns[-1]) // 2, first + min(depths[rows - 1], rows) / 2
         under = self.floor[int(row), column]
         return np.array([column + 0.5, under, under - row])
+
+
+def gaps_of(shape: np.ndarray) -> float:
+    """The share of a silhouette's convex hull that is empty."""
+    return max(1 - float(shape.sum()) / max(cv2.contourArea(_hull(shape)), 1), 0) if shape.any() else 0
+
+
+def _hull(shape: np.ndarray) -> np.ndarray:
+    return cv2.convexHull(cv2.findNonZero(shape.view(np.uint8)))
