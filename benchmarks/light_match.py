@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 
 import common
+import cv2
 import numpy as np
 import torch
 from path_tracing import Shot, Sun, Thing, developed, matte, traced
@@ -49,6 +50,7 @@ FLOORS = [
     (0.13, 0.22, 0.08),
     (0.2, 0.3, 0.42),
 ]
+PAPERS = {"white": (245, 245, 245), "blue": (64, 128, 217), "mint": (166, 230, 199), "pink": (245, 184, 199)}
 MUG = Thing("mug", 0, WHITE, (-0.8, 0.3), 0.4)
 
 
@@ -107,9 +109,25 @@ def errors(case):
     return [error(case, paste(window, subject).image[0].numpy()) for window in windows]
 
 
+def on_paper(cutout, colour):
+    """The thing's mean levels on a sweep of paper that darkens to the top and the corners, with grain, as a JPEG."""
+    x, y = np.meshgrid(np.linspace(-1, 1, 640), np.linspace(-1, 1, 480))
+    light = (0.9 + 0.1 * np.tanh(4 * y)) * (1 - 0.1 * (x**2 + y**2))
+    levels = light[..., None] * colour + np.random.default_rng(0).normal(0, 2, (480, 640, 1))
+    scene = cv2.imdecode(cv2.imencode(".jpg", levels.clip(0, 255).astype(np.uint8))[1], cv2.IMREAD_COLOR)
+    window = crop_window(torch.from_numpy(scene / np.float32(255))[None], placement=Placement(Box(240, 160, 160, 240)))
+    result = paste(window, make_subject([Reference.of("thing", cutout)]))
+    return 255 * result.image[0][result.matte[0] > 0.99].mean(dim=0).numpy()
+
+
 if __name__ == "__main__":
     common.table("Things and lights", "Pictures", "Setting", "ΔE", "In lightness", "In colour")
     for title, group in {"tuned on": TUNED, "not tuned on": UNSEEN}.items():
         found = [errors(case) for case in cases(*group)]
         for way, means in zip(("`--match-light 0`", "none", "`--white`"), np.mean(found, axis=0), strict=True):
             common.row(title, len(found), way, *(f"{one:.1f}" for one in means))
+
+    common.table("A white carton on paper", "Red", "Green", "Blue")
+    carton = next(cases([Thing("carton", 35, WHITE)], TUNED[1][2:], TUNED[2])).cutout
+    for name, colour in PAPERS.items():
+        common.row(name, *(f"{one:.0f}" for one in on_paper(carton, colour)))

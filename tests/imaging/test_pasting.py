@@ -41,6 +41,11 @@ def test_each_foot_has_contact_and_the_belly_and_a_handle_have_none():
     assert max(shadow[151, 155], shadow[236, 285]) < 0.15
 
 
+def test_a_thin_hind_paw_that_lies_further_back_has_contact():
+    dog = subject_of(blocks((60, 0, 160, 240), (0, 196, 60, 210), (0, 196, 25, 214), size=(160, 240)))
+    assert placed(paper(), dog, Box(100, 20, 160, 240)).shadow[0, 234, 112] > 0.35
+
+
 @pytest.mark.parametrize("tip", [(380, 210), (20, 170), (140, 285), (310, 150)])
 def test_an_aimed_shadow_reaches_its_aim_far_beyond_the_usual_reach(tip):
     window = crop_window(batch(paper()), placement=Placement(BOX, shadow_to=tip))
@@ -83,6 +88,13 @@ def test_a_white_product_takes_on_a_bulbs_colour_and_deep_shade():
     assert np.allclose(colour_in(ROOM * bulb) / day, bulb, atol=0.1)
     shade[:, 100:300] *= 0.35
     assert (colour_in(shade) < 0.7 * day).all()
+
+
+def test_a_white_product_turns_yellow_under_a_fluorescent_tube_but_not_green_on_a_lawn():
+    tube = np.float32((0.95, 0.9, 0.48))
+    assert np.allclose(colour_in(ROOM * tube) / colour_in(ROOM), tube, atol=0.1)
+    lawn = data.grass()[:300, :400, None] / np.float32(255) * np.float32((0.55, 0.8, 0.25))
+    assert np.ptp(colour_in(lawn)) < 8
 
 
 def test_a_white_product_stays_white_on_teal_tiles():

@@ -136,8 +136,12 @@ def _likely_tint(whole: np.ndarray, place: Box, scene: Size) -> np.ndarray:
     warmth, strayness = (float(np.average(one, weights=weight)) for one in (warm, stray))
     # A set in one colour is paint, unless that is the colour of a bulb. Nor is any light as blue or green as paint.
     colours = float(ramp(np.hypot(warm.std(), stray.std()), 0.04, 0.1))
-    is_bulb = warmth > 0 and abs(strayness) < 0.04 + 0.12 * warmth
-    trust = 1 if is_bulb else colours * np.exp(-((min(warmth, 0) / 0.55) ** 4) - (strayness / 0.075) ** 2)
+    leeway = 0.04 + 0.12 * warmth
+    is_bulb = warmth > 0 and abs(strayness) < leeway
+    likely = np.exp(-((min(warmth, 0) / 0.55) ** 4) - (strayness / 0.075) ** 2)
+    if warmth > 0 and strayness > 0:  # a fluorescent tube is yellower than a bulb, though not as green as a lawn
+        likely = max(likely, np.interp(strayness / leeway, (1.5, 2.5), (1, 0)))
+    trust = 1 if is_bulb else colours * likely
     tint = trust * np.array([warmth / 2, YELLOW * max(warmth, 0) + strayness, -warmth / 2])
     return tint - tint.max()
 
