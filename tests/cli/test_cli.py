@@ -108,7 +108,7 @@ def test_the_demo_shows_each_subject_in_its_scenes_and_overwrites_nothing(scenem
     status, out, _ = scenemate("demo --json")
     sheet = to_float(read_photo(tmp_path / json.loads(out)["output"]).pixels)
     assert status == 0 and (tmp_path / "scenemate-demo.png").read_bytes() == b"mine"
-    for name, left, top in (("sunny_tiles", 616, 8), ("evening", 1224, 492)):
+    for name, left, top in (("sunny_tiles", 616, 8), ("evening", 1224, len(sheet) // 2 + 4)):
         before, after = to_float(read_photo(PICTURES / f"{name}.jpg").pixels), sheet[top:, left:][:450, :600]
         assert 0.08 < (np.abs(before - after).max(axis=2) > 0.1).mean() < 0.4
 

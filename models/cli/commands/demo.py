@@ -29,7 +29,7 @@ def demo(as_json: JsonOption = False) -> None:
         cup: [
             (
                 "sunny_tiles",
-                "in the sun, with its shadow aimed",
+                "in the sun, its shadow aimed",
                 Placement(Box(165, 110, 260, 240), shadow_to=(205, 305), shadow_softness=0.05),
             ),
             (
@@ -46,7 +46,7 @@ def demo(as_json: JsonOption = False) -> None:
             ),
             (
                 "evening",
-                "in lamplight, mirrored and reflected",
+                "in lamplight, with a reflection",
                 Placement(Box(160, 125, 285, 185), mirror=True, reflection=0.7, exposure=1.6, warmth=-0.2),
             ),
         ],
