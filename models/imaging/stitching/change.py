@@ -13,6 +13,7 @@ from .light_change import darkening, find_gain
 
 RIM = 2  # pixels around a subject's outline in which its edge, or its hair, may still lie
 DEEP = 0.3  # a shadow that leaves less light cannot be told from a dark thing, and hides the floor's texture anyway
+BRIGHTER = 1.35  # ground that gained more had something dark on it, which a gain would leave as a ghost
 LIFTED = 1.08  # in a removal, ground that is this much brighter lay in the thing's shadow
 # In sizes of the placement: gaps in an effect that are closed, and the margin in which the model's pixels fade out.
 EFFECT_GAP, EFFECT_MARGIN = 0.03, 0.02
@@ -35,7 +36,8 @@ def around_subject(pair: Pair, evidence: np.ndarray, subject: np.ndarray, unknow
     """`evidence` is that of `not_light`. The `unknown` pixels tell nothing, and follow their neighbours."""
     rim = grow(subject, RIM)
     kept = darkening(pair, ~rim & ~unknown)
-    evidence = np.maximum(evidence, pair.differs * (kept < DEEP)) * (~subject & ~unknown & (pair.depth > 0))
+    no_shadow = (kept < DEEP) | (_ratio(pair) > BRIGHTER)
+    evidence = np.maximum(evidence, pair.differs * no_shadow) * (~subject & ~unknown & (pair.depth > 0))
     other = joined(evidence > LIKELY, evidence > SURE, subject, pair.side)
     # What only lines the outline is the subject's own edge.
     other = _closed(other | subject, EFFECT_GAP * pair.side) & grow(other & ~grow(rim, RIM), 2 * RIM) | other & ~rim
@@ -51,7 +53,7 @@ def around_subject(pair: Pair, evidence: np.ndarray, subject: np.ndarray, unknow
 
 def around_removal(pair: Pair, evidence: np.ndarray, marked: np.ndarray) -> Change:
     """All that was marked is the model's pixels, and so is a shadow or a reflection that went with it."""
-    ratio = (grey(pair.after) + 0.05) / (grey(pair.before) + 0.05)
+    ratio = _ratio(pair)
     evidence = np.maximum(evidence, pair.differs * (np.maximum(ratio, 1 / ratio) > LIFTED)) * (pair.depth > 0)
     gone, margin = joined(evidence > LIKELY, evidence > SURE, marked, pair.side), REMOVAL_MARGIN * pair.side
     # The faint parts of a shadow or a reflection hide in texture that the model drew anew. Within its bounds, the scene
@@ -69,7 +71,12 @@ def around_removal(pair: Pair, evidence: np.ndarray, marked: np.ndarray) -> Chan
 def feathered(pair: Pair, subject: np.ndarray) -> Change:
     """For a scene that came back as another picture: the subject, and what it stands on."""
     matte, around = blur(subject.astype(np.float32), 0.6), _fading(subject, RIM, CONTACT * pair.side)
-    return Change(matte, around, np.ones_like(pair.original), np.zeros_like(pair.original))
+    return Change(matte, around, np.ones_like(pair.original), _seamless(pair.original, pair.sampled, around))
+
+
+def _ratio(pair: Pair) -> np.ndarray:
+    """Of the new brightness to the old. The offset keeps noise on black from counting."""
+    return (grey(pair.after) + 0.05) / (grey(pair.before) + 0.05)
 
 
 def _seamless(scene: np.ndarray, sampled: np.ndarray, cover: np.ndarray) -> np.ndarray:
