@@ -11,13 +11,16 @@ from functools import cache
 from math import cos, radians, sin, tan
 
 import common
+import cv2
 import numpy as np
 from skimage import data
 
+from scenemate.models.imaging.pixels import blur_where, mix
 from support.comfyui import CACHE
 
 SCANNED = "003_cracker_box", "005_tomato_soup_can", "006_mustard_bottle", "painted_wooden_stool"
 ENVIRONMENTS = "lebombo", "rooitou_park", "st_fagans_interior", "studio_small_03", "venice_sunset"
+CAMERA = "pitch", "distance", "field", "aim", "size"  # of a shot's fields
 # Turned on a lathe: radius and height of each point of the profile.
 TURNED = {
     "bottle": [(0.15, 0), (0.16, 0.03), (0.16, 0.55), (0.13, 0.65), (0.055, 0.76), (0.05, 1)],
@@ -108,9 +111,32 @@ def traced(shot):
     return _kept("light", shot, lambda: _render(shot, _world(shot), {"max_depth": shot.bounces + 1})[..., :3])
 
 
+def enlarged(shot, times):
+    """H×W×4 at `times` the size: linear light and the thing's cover. The light is traced small, and the paint large."""
+    large = replace(shot, size=(shot.size[0] * times, shot.size[1] * times), samples=4)
+    paint, small_paint = _paint(large), _paint(shot)
+    light, cover = traced(shot) / (small_paint[..., :3] + 1e-4), small_paint[..., 3]
+    # The tracer's noise is smoothed away on the thing and on the floor apart, and each is carried past the outline.
+    on, off = (cv2.resize(blur_where(light, np.float32(one > 0.99), 2), large.size) for one in (cover, 1 - cover))
+    return np.dstack([paint[..., :3] * mix(off, on, paint[..., 3]), paint[..., 3]])
+
+
+def _paint(shot):
+    """Albedo, with the floor's where there is no thing; and the thing's cover. No light has a part in it."""
+    alone = Shot(shot.thing, **{key: getattr(shot, key) for key in (*CAMERA, "samples")})
+
+    def render():
+        albedo = _render(alone, {"thing": _shape(shot.thing)}, {"type": "aov", "aovs": "a:albedo,n:geo_normal"})
+        return np.dstack([albedo[..., -6:-3], np.linalg.norm(albedo[..., -3:], axis=2).clip(0, 1)])
+
+    paint = _kept("albedo", alone, render) if shot.thing else np.zeros((*shot.size[::-1], 4), np.float32)
+    paint[..., :3] += (1 - paint[..., 3:]) * shot.floor
+    return paint
+
+
 def matte(shot):
     """H×W: the thing's cover of each pixel, were nothing in front of it."""
-    alone = Shot(shot.thing, **{key: getattr(shot, key) for key in ("pitch", "distance", "field", "aim", "size")})
+    alone = Shot(shot.thing, **{key: getattr(shot, key) for key in CAMERA})
     return _kept("matte", alone, lambda: _render(alone, {"thing": _shape(shot.thing)}, {"max_depth": 2})[..., 3])
 
 

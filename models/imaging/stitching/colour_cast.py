@@ -31,9 +31,11 @@ PRIORS = np.array(
         *[(0.04, 0.01)] * 2,  # value × x, y: a light gradient
         *[(0.02, 0.005)] * 2,  # x, y: a gradient of haze
         *[(0.02, 0.01)] * 3,  # value × nearness², ³ and ⁵: the subject's own glow or shade, which is fitted and stays
+        (0.5, 0.3),  # faint departures from the commonest colour: a model redraws these, so they tell of no curve
     ]
 )
-GLOW = slice(9, None)
+GLOW, NO_CAST = slice(9, 12), slice(9, None)
+FAINT = 0.03  # of those departures
 GLOWS = 0.6  # a glow is believed if it leaves no more than this of the error; a weak one would only tilt the cast
 
 
@@ -83,21 +85,16 @@ def find_cast(original: np.ndarray, sampled: np.ndarray, depth: np.ndarray, seen
 
     # The cast is fitted from the original to the sampled window and then inverted. Fitted the other way, on a flat
     # wall the best way to remove noise is to remove all contrast, the subject's too.
+    faint = FAINT * np.tanh((original - np.median(original, axis=(0, 1))) / FAINT)
     plain, glowing = (
-        _fit(
-            _terms(original, shapes * np.array((1, 1, glow, glow, glow), np.float32)),
-            sampled - original,
-            valid,
-            depth,
-            in_view > 0.999,
-        )
-        for glow in (0, 1)
+        _fit(_terms(original, shapes * own, faint), sampled - original, valid, depth, in_view > 0.999)
+        for own in np.array([(1, 1, 0, 0, 0), (1, 1, 1, 1, 1)], np.float32)
     )
     added, unchanged, typical = glowing if glowing[2] < GLOWS * plain[2] else plain
     fits = related and typical <= UNRELATED
     added = added if fits else np.zeros_like(added)
     lit = original * (1 + shapes[..., 2:] @ added[GLOW])
-    added[GLOW], shapes[..., 2:] = 0, 0
+    added[NO_CAST], shapes[..., 2:] = 0, 0
     weights = _inverse(added, lit[unchanged], shapes[unchanged]) if fits else added
 
     # What no formula explains is carried inwards from beyond the reach, where no shadow can be mistaken for it.
@@ -122,13 +119,14 @@ def _nearness(depth: np.ndarray) -> np.ndarray:
     return 1 - distance / max(float(distance.max()), 1)
 
 
-def _terms(colours: np.ndarray, shapes: np.ndarray) -> np.ndarray:
-    """…×3×12, in the order of `PRIORS`."""
+def _terms(colours: np.ndarray, shapes: np.ndarray, faint: np.ndarray | float = 0) -> np.ndarray:
+    """…×3×13, in the order of `PRIORS`."""
     log, ones = np.log(np.maximum(colours, 1e-4)), np.ones_like(colours)
     tones = [colours, colours * log, colours * log**2, ones, colours - colours.mean(axis=-1, keepdims=True)]
     places = shapes[..., None, :]
     lit = colours[..., None] * places
-    return np.concatenate([np.stack(tones, -1), lit[..., :2], ones[..., None] * places[..., :2], lit[..., 2:]], -1)
+    gradients = lit[..., :2], ones[..., None] * places[..., :2]
+    return np.concatenate([np.stack(tones, -1), *gradients, lit[..., 2:], (ones * faint)[..., None]], -1)
 
 
 def _applied(terms: np.ndarray, weights: np.ndarray) -> np.ndarray:
