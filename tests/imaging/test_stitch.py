@@ -36,7 +36,7 @@ def test_a_floor_whose_texture_came_back_redrawn_keeps_its_own(data):
 
 
 def test_through_a_real_vae_the_floor_and_the_shadow_are_on_target_and_the_object_is_no_worse(data):
-    results = list(islice(on_photos(data, seed=3, vae=taef2(data), resolution=384), 4))
+    results = list(islice(on_photos(data, seed=3, vae=taef2(data), resolution=512), 3))
     scores = mean_scores(results)
     plain = np.mean(
         [score(trial, pasted_back(trial, window, sampled))["object"] for trial, window, sampled, _ in results]

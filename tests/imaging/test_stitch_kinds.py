@@ -63,6 +63,19 @@ def test_a_black_or_a_white_thing_hides_the_wall_and_the_matte_leaves_its_shadow
     assert result.shadow[0, 375, 475] == pytest.approx(0.4, abs=0.05) and result.notes == ()
 
 
+def test_a_plain_wall_that_came_back_smoother_does_not_change_the_subjects_colours():
+    blotches = blur(np.random.default_rng(0).standard_normal(X.shape, np.float32), 12)[..., None]
+    scene, smoother = (np.float32((0.84, 0.78, 0.67)) + share * blotches / blotches.std() for share in (0.009, 0.005))
+    _, error = stitched(window_of(scene), mix(smoother, 0 * scene + (0.8, 0.65, 0.15), oval()))
+    assert error[oval(PLACE.grown(-6)) > 0].mean() < 0.015
+
+
+def test_a_dark_thing_that_the_model_moved_aside_leaves_no_ghost():
+    floor, ring = ground(), oval(Box(420, 270, 100, 100)) - oval(Box(424, 274, 92, 92))
+    truth = mix(floor, 0 * floor + (0.1, 0.3, 0.8), oval())
+    assert stitched(window_of(floor * (1 - 0.8 * ring[..., None])), truth)[1][280:360, 480:522].max() < 0.1
+
+
 def test_a_reflection_is_kept_in_a_layer_of_its_own():
     scene, mirrored = ground(), oval(Box(340, 385, 120, 45))
     stripes = np.float32((0.9, 0.2, 0.1)) * (0.8 + 0.2 * np.sin(X / 4))[..., None]

@@ -11,16 +11,21 @@ from .matching import band, correlation
 
 LIGHT_SIDE = 320  # light is smooth, and is read at no more than this
 LIGHT = 0.035  # in sizes of the subject: a difference that is broader than this is taken for light
+LIGHT_COLOUR = 3 * LIGHT  # the same for its colour
 FOREIGN = 0.2  # smeared black on white differs by half of this, once blurred
 SOLID = 0.9  # of a matte
 # Detail is taken as the layouts' correlation rises through the first range while their colour difference falls through
 # the second; or, where they are plain, through the third. Chosen by eye on the can, the clock and the bowl.
 CORRELATED, NEAR, SAME = (0.5, 0.75), (0.2, 0.12), (0.02, 0.01)
 CURVE_PRIOR = 3e-4, 1e-5, 3e-4  # the pull on a tone curve's three terms, towards no change
+STRAIGHT = np.array([0, 1, 0], np.float32)
 
 
-def carried(target: Target, fit: Fit) -> tuple[np.ndarray, np.ndarray]:
-    """The cut-out over the target's box and under its light, and how surely it belongs at each pixel."""
+def carried(target: Target, fit: Fit, own_tones: bool = False) -> tuple[np.ndarray, np.ndarray]:
+    """The cut-out over the target's box and under its light, and how surely it belongs at each pixel.
+
+    With `own_tones` the light only multiplies it. Otherwise it also takes on the target's contrast.
+    """
     pixels, size, fit = target.pixels, target.box.size, target.finished(fit)
     small, result = capped(size, LIGHT_SIDE), resize(target.work, capped(size, LIGHT_SIDE))
     reduced = capped(size_of(fit.matte), round(max(fit.matte.shape) * fit.enlargement(size) * 1.3))
@@ -38,7 +43,9 @@ def carried(target: Target, fit: Fit) -> tuple[np.ndarray, np.ndarray]:
 
     middling = resize(source, size_of(target.work))
     terms = [np.ones_like(result), resize(middling, small), resize(middling * middling, small)]
-    curve = _tone_curve([one * light(terms[1], 6 * LIGHT, inside) for one in terms], result, inside, 2 * scale)
+    curve = STRAIGHT
+    if not own_tones:
+        curve = _tone_curve([one * light(terms[1], 6 * LIGHT, inside) for one in terms], result, inside, 2 * scale)
     toned = curve[0] + curve[1] * terms[1] + curve[2] * terms[2]
 
     # What no broad light explains is something else, such as a finger. Near light would take that for a shadow.
@@ -55,7 +62,11 @@ def carried(target: Target, fit: Fit) -> tuple[np.ndarray, np.ndarray]:
         ramp(correlation(a, b, inside, 3 * scale)[0], *CORRELATED) * ramp(differs, *NEAR), ramp(differs, *SAME)
     )
     weight = stretch(agrees * ramp(blur(inside, 0.8), 0.6, 1), size)
-    gain = stretch(light(toned, LIGHT, inside * (agrees + 0.01)), size)
+    # Shading is local, but the light's colour is not: the product keeps its own colours where a model's strayed.
+    trusted = inside * (agrees + 0.01)
+    colour = light(toned, LIGHT_COLOUR, trusted)
+    now, was = (blur_where(grey(one), trusted, LIGHT * side) + 0.01 for one in (result, toned * colour))
+    gain = stretch(colour * spread(now / was), size)
     return (((curve[2] * source + curve[1]) * source + curve[0]) * gain).clip(0, 1), weight
 
 

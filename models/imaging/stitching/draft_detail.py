@@ -22,7 +22,7 @@ def restore_draft(image: np.ndarray, matte: np.ndarray, draft: Layer, strength: 
     fit = target.fit(draft.pixels[..., :3] / spread(np.maximum(cover, 1e-3)), cover)
     if not (fit and fit.is_sure):
         return
-    relit, weight = carried(target, fit)
+    relit, weight = carried(target, fit, own_tones=True)  # a VAE greys strong colours, which is no part of the light
     weight *= matte[target.box.slices] * np.float32(strength)
     ours, theirs = (float((np.abs(one - blur(one, 1.5)) * weight).sum()) for one in map(grey, (relit, target.pixels)))
     if ours >= AS_DETAILED * theirs:
