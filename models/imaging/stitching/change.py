@@ -12,6 +12,8 @@ from .difference import LIKELY, SURE, Pair, joined
 from .light_change import darkening, find_gain
 
 RIM = 2  # pixels around a subject's outline in which its edge, or its hair, may still lie
+# The blur of the matte's edge, in pixels. In a scene that was redrawn, no difference bears the outline out.
+SURE_EDGE, UNSURE_EDGE = 0.6, 1.5
 DEEP = 0.3  # a shadow that leaves less light cannot be told from a dark thing, and hides the floor's texture anyway
 BRIGHTER = 1.35  # ground that gained more had something dark on it, which a gain would leave as a ghost
 LIFTED = 1.08  # in a removal, ground that is this much brighter lay in the thing's shadow
@@ -46,7 +48,7 @@ def around_subject(pair: Pair, evidence: np.ndarray, subject: np.ndarray, unknow
     effects = _fading(other, 1, max(EFFECT_MARGIN * pair.side, 3))
     # Under the effects the gain is hidden. It still tells the shadow's layer how dark it is there.
     gain = mix(gain, spread(kept), ramp(effects, 0.9, 1))
-    matte = blur(subject.astype(np.float32), 0.6)
+    matte = blur(subject.astype(np.float32), SURE_EDGE)
     beside = ramp(blur(grow(rim, RIM).astype(np.float32), 1.2), 0.1, 0.9) * (1 - effects) * ~unknown
     return Change(matte, effects, gain, (pair.sampled - relight(pair.original, gain)) * spread(beside))
 
@@ -70,7 +72,7 @@ def around_removal(pair: Pair, evidence: np.ndarray, marked: np.ndarray) -> Chan
 
 def feathered(pair: Pair, subject: np.ndarray) -> Change:
     """For a scene that came back as another picture: the subject, and what it stands on."""
-    matte, around = blur(subject.astype(np.float32), 0.6), _fading(subject, RIM, CONTACT * pair.side)
+    matte, around = blur(subject.astype(np.float32), UNSURE_EDGE), _fading(subject, RIM, CONTACT * pair.side)
     return Change(matte, around, np.ones_like(pair.original), _seamless(pair.original, pair.sampled, around))
 
 

@@ -35,7 +35,7 @@ PRIORS = np.array(
     ]
 )
 GLOW, NO_CAST = slice(9, 12), slice(9, None)
-FAINT = 0.03  # of those departures
+FAINT = 0.04  # the largest such departure: ten levels of 8 bits
 GLOWS = 0.6  # a glow is believed if it leaves no more than this of the error; a weak one would only tilt the cast
 
 
@@ -85,7 +85,7 @@ def find_cast(original: np.ndarray, sampled: np.ndarray, depth: np.ndarray, seen
 
     # The cast is fitted from the original to the sampled window and then inverted. Fitted the other way, on a flat
     # wall the best way to remove noise is to remove all contrast, the subject's too.
-    faint = FAINT * np.tanh((original - np.median(original, axis=(0, 1))) / FAINT)
+    faint = (original - np.median(original, axis=(0, 1))).clip(-FAINT, FAINT)
     plain, glowing = (
         _fit(_terms(original, shapes * own, faint), sampled - original, valid, depth, in_view > 0.999)
         for own in np.array([(1, 1, 0, 0, 0), (1, 1, 1, 1, 1)], np.float32)
