@@ -4,13 +4,12 @@ import shutil
 import sys
 from functools import cache, partial
 from itertools import count
-from pathlib import Path
-from tempfile import TemporaryDirectory
 from types import SimpleNamespace
 
 import common
 import cv2
 import torch
+from direct_nodes import HERE, node
 
 from scenemate.models.generation.plan import Request
 from scenemate.models.generation.presets import PRESETS
@@ -20,32 +19,17 @@ from scenemate.models.imaging.masks import box_mask
 from scenemate.models.io.photo import Photo
 from scenemate.models.io.writing import write_photo
 from scenemate.models.networks import Networks
-from scenemate.models.networks.weights import default_folders
 from scenemate.models.recurrence import Catalogue
 from scenemate.models.vision.people.bystanders import with_bystanders
 from support import labels
 from support.cli import succeeds
 from support.cluster import twin_libraries
-from support.comfyui import import_comfyui
 from support.photos import balls, load, save_ball
 from support.quadruplets import judges, write_quadruplets
 from support.training import train_line
 from support.trials import batch
 
-import_comfyui()
-import folder_paths  # noqa: E402
-
-from scenemate import nodes  # noqa: E402
-
-DATA, scratch, names = common.photos(), TemporaryDirectory(), count()
-HERE, PHOTOS = Path(scratch.name), sorted(common.photos().glob("subjects/*/*.jpg"))
-for kind in ("input", "temp", "user"):
-    getattr(folder_paths, f"set_{kind}_directory")(str(HERE))
-folder_paths.folder_names_and_paths["scenemate"] = list(map(str, default_folders())), set()
-
-
-def node(name, **inputs):
-    return partial(getattr(nodes, name).PREPARE_CLASS_CLONE(None).execute, **inputs)
+DATA, PHOTOS, names = common.photos(), sorted(common.photos().glob("subjects/*/*.jpg")), count()
 
 
 def command(*line):
