@@ -144,6 +144,13 @@ def test_pairs_give_the_true_background_and_only_for_what_was_taken_away(targets
     assert all(np.abs(one.background - trial(n).truth.background).max() < 0.01 for n, one in enumerate(examples))
 
 
+def test_an_examples_references_are_cut_from_its_neighbours_and_never_from_its_own_photo(targets):
+    own, *neighbours = ((one.path, one.box) for one in targets[:4])
+    objects = [Recurring(*own, "", 0, tuple(neighbours))]
+    (example,) = mined_examples(objects, backgrounds_from("none"), lambda path, box: (box, (path, box)), None, [])
+    assert list(example.references) == neighbours
+
+
 def test_another_tool_fills_the_exported_masks_at_its_own_size(targets, tmp_path):
     assert export_targets(tmp_path / "export", targets[:2]) == 2
     for file in (tmp_path / "export" / "images").iterdir():
