@@ -78,11 +78,13 @@ def recurring_objects(found: Recurrences, least: int) -> list[Recurring]:
     likeness, taken = found.similarities[:, 0].tolist(), defaultdict[int, list[Recurring]](list)
     for index in sorted(originals, key=lambda index: -likeness[index]):  # of two boxes on one object, the better stays
         nearest = [other for other in found.neighbours[index].tolist() if other >= 0][:MAX_VIEWS]
-        box, beside = catalogue.box(index), taken[pictures[index]]
-        if len(nearest) >= least and not any(box.iou(other.box) > SAME_OBJECT for other in beside):
-            references = tuple((catalogue.path(other), catalogue.box(other)) for other in nearest if least)
-            group = groups[pictures[index]]
-            beside.append(Recurring(catalogue.path(index), box, catalogue.labels[index], group, references))
+        if len(nearest) < least:
+            continue
+        references = tuple((catalogue.path(other), catalogue.box(other)) for other in nearest if least)
+        group, beside = groups[pictures[index]], taken[pictures[index]]
+        one = Recurring(catalogue.path(index), catalogue.box(index), catalogue.labels[index], group, references)
+        if not any(_same_object(one, other) for other in beside):
+            beside.append(one)
     objects = [one for photo in taken.values() for one in photo]
     if len(objects) < MIN_EXAMPLES:
         raise InputError(
@@ -91,6 +93,12 @@ def recurring_objects(found: Recurrences, least: int) -> list[Recurring]:
             "things in different places; copies of a photo do not count."
         )
     return sorted(objects, key=lambda one: (one.group, one.path, one.box.edges))
+
+
+def _same_object(one: Recurring, other: Recurring) -> bool:
+    """For two boxes in one photo. A wide box, such as a table's, may recur only as the object that stands in it."""
+    inside = (one.box & other.box).area > SAME_OBJECT * min(one.box.area, other.box.area)
+    return one.box.iou(other.box) > SAME_OBJECT or (inside and not set(one.references).isdisjoint(other.references))
 
 
 def _groups(count: int, links: Iterable[tuple[int, int]]) -> list[int]:
