@@ -19,6 +19,7 @@ from .load_scenes import LoadScenes
 from .photo_library import FindRecurrences, PhotoLibrary
 from .place_subject import PlaceSubject
 from .placement_masks import BoxMask, ShapeMask
+from .save_layers import SaveLayers
 from .subject_nodes import LoadReferences, PreviewSubject, SubjectFromImages
 from .things_in_front import ThingsInFront
 from .window_nodes import CropToWindow, CropWindow, Paste, Stitch
@@ -41,6 +42,7 @@ NODES = [
     Paste,
     RestoreDetail,
     SplitLayers,
+    SaveLayers,
     InsertionConditioning,
     SubjectConditioning,
     RemovalConditioning,

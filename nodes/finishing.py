@@ -62,12 +62,7 @@ class SplitLayers(io.ComfyNode):
             "Split Layers",
             "finishing",
             "Splits a result into layers for retouching: over the scene go the shadow, the effects and the subject.",
-            inputs=[
-                io.Image.Input("scene", tooltip="The photo as it was."),
-                io.Image.Input("image", tooltip="The result, also after Restore Detail."),
-                io.Mask.Input("matte", tooltip="From Insert, Stitch or Paste."),
-                io.Mask.Input("shadow", tooltip="From the same node."),
-            ],
+            inputs=sockets.result_inputs(),
             outputs=[
                 io.Image.Output("subject", tooltip="With alpha, which Save Image keeps."),
                 io.Image.Output("shadow", tooltip="White where nothing changed. Its blend mode is Multiply."),

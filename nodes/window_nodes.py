@@ -15,6 +15,7 @@ from .host.bystander_inputs import IN_FRONT, bystander_inputs, company_of
 from .host.expansion import Expansion
 from .host.feedback import shown
 from .host.hosted_networks import networks
+from .host.laid_layers import note_laid
 from .host.prepared_window import prepared_window
 
 
@@ -150,6 +151,7 @@ class Paste(io.ComfyNode):
 
 
 def _output(window: Window, composite: Composite, report: str) -> io.NodeOutput:
+    note_laid(composite)
     protect = next_protect(window, composite)
     return io.NodeOutput(
         composite.image, composite.matte, composite.shadow, protect, ui=shown([report], composite.notes)

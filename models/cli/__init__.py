@@ -6,7 +6,9 @@ import sys
 import typer
 
 from ..errors import InputError
+from .commands.batch import batch
 from .commands.calibrate import calibrate
+from .commands.cutout import cutout
 from .commands.dataset import dataset
 from .commands.demo import demo
 from .commands.evaluate import evaluate
@@ -15,12 +17,16 @@ from .commands.generate import generate
 from .commands.index import index
 from .commands.insert import insert
 from .commands.mine import mine
+from .commands.remove import remove
 from .commands.score import score
 from .commands.study import study
 from .commands.train import train
 
 app = typer.Typer(help="Put the subject of a few photos into a scene.", add_completion=False)
-app.command()(insert)
+app.command("insert")(insert)
+app.command()(batch)
+app.command()(cutout)
+app.command()(remove)
 app.command()(generate)
 app.command()(index)
 app.command()(find)

@@ -12,6 +12,7 @@ import typer
 from ..errors import InputError
 
 JsonOption = Annotated[bool, typer.Option("--json", help="Print the result as one JSON document.")]
+Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace files that are in the way.")]
 
 
 def report(as_json: bool, document: Any, sentence: str, rows: Sequence[str] = ()) -> None:

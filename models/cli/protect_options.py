@@ -10,9 +10,7 @@ from ..errors import InputError
 from .numbers import numbers
 
 if TYPE_CHECKING:
-    import torch
-
-    from ..networks import Networks
+    from ..inference.orders import Front
 
 
 class NearTone(str, Enum):
@@ -38,21 +36,16 @@ SaveProtect = Annotated[
 ]
 
 
-def in_front(
-    scene: "torch.Tensor",
-    mask: "torch.Tensor",
-    protect: "torch.Tensor | None",
+def front_of(
+    protect: Path | None,
     behind: list[str] | None,
     not_behind: list[str] | None,
     depth: Path | None,
     near: NearTone,
     step_back: float,
-    networks: "Networks",
-) -> "torch.Tensor | None":
-    """`protect`, with the things that the other options put in front."""
-    from ..imaging.masks import joined
-    from ..io.reading import read_photo
-    from ..vision import Click, things_in_front
+) -> "Front":
+    from ..inference.orders import Front
+    from ..vision import Click
 
     if not depth and (step_back or near is not NearTone.auto):
         raise InputError("--near-is and --step-back are for a depth map. Give --depth FILE too.")
@@ -60,8 +53,4 @@ def in_front(
     for texts, option in ((behind, "--behind"), (not_behind, "--not-behind")):
         for x, y in (numbers(text, 2, option, "X,Y") for text in texts or ()):
             clicks.append(Click(x, y, option == "--behind"))
-    if not clicks and not depth:
-        return protect
-    depths = read_photo(depth).tensor() if depth else None
-    found = things_in_front(scene, clicks, depths, mask, near=near.value, step_back=step_back, networks=networks)
-    return joined(found, [None if protect is None else protect[0].numpy()])
+    return Front(protect, tuple(clicks), depth, near.value, step_back)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 
-from ..arrays import Size, size_of
+from ..arrays import Size, size_of, to_float, to_samples
 from ..opencv import cv2
 from .box import Box
 from .layer import Layer
@@ -14,7 +14,6 @@ from .pixels import grey, mix, ramp, reframe, spread
 from .window import Crop, Window
 
 SOFTNESS = 0.3  # the outer share of the reach over which a change fades out
-TRANSPARENT_NOTE = "The scene keeps its alpha, and part of the subject lies where it is transparent."
 BLACK = 0.005  # gains act on the scene plus this, which keeps them finite on black
 
 
@@ -37,12 +36,28 @@ class Layers:
 
 
 @dataclass(frozen=True, eq=False)
+class Laid:
+    """Layers as they went on a scene: inside the crop's reach, and not on what it protects."""
+
+    layers: Layers
+    crop: Crop
+    softness: float
+
+    def fade(self, box: Box) -> np.ndarray:
+        return ramp(self.crop.depth(box, box.size), 0, max(self.softness, 1e-3))
+
+    def weight(self, box: Box, scene: Size) -> np.ndarray:
+        return self.fade(box) if self.crop.protect is None else self.fade(box) * self.crop.exposed(box, scene)
+
+
+@dataclass(frozen=True, eq=False)
 class Composite:
-    image: torch.Tensor  # B×H×W×C, the scene with the subject in it
+    image: torch.Tensor  # B×H×W×C, the scene with the subject in it: floats, or the samples of a `Photo`
     matte: torch.Tensor  # B×H×W: the subject; in a removal, all that was drawn anew
     shadow: torch.Tensor  # B×H×W, the share of its light that the visible scene lost
     notes: tuple[str, ...] = ()  # what the artist should know about this result
     views: tuple[str, ...] = ()  # the numbers of the subject's views that were used
+    laid: tuple[tuple[Laid, ...], ...] = ()  # on each image, in order
 
 
 def relight(scene: np.ndarray, gain: np.ndarray) -> np.ndarray:
@@ -60,38 +75,42 @@ def compose(
     image = np.concatenate([window.scenes] * variants)
     # Zeroed pages that are never written take no memory.
     matte, shadow = np.zeros(image.shape[:3], np.float32), np.zeros(image.shape[:3], np.float32)
+    laid: list[list[Laid]] = [[] for _ in image]
     for variant, crop, layers in changes:
         index = variant * len(window.scenes) + crop.scene
-        _lay(crop, layers, softness, image[index, ..., :3], matte[index], shadow[index])
-    hidden = image.shape[3] == 4 and bool((image[..., 3][matte > 0.5] < 0.5).any())
-    notes = window.notes + (TRANSPARENT_NOTE,) * hidden
-    return Composite(torch.from_numpy(image), torch.from_numpy(matte), torch.from_numpy(shadow), notes=notes)
+        laid[index].append(Laid(layers, crop, softness))
+        _lay(laid[index][-1], image[index], matte[index], shadow[index], window.task == "insertion")
+    pictures, mattes, shadows = map(torch.from_numpy, (image, matte, shadow))
+    return Composite(pictures, mattes, shadows, window.notes, laid=tuple(map(tuple, laid)))
 
 
-def _lay(crop: Crop, layers: Layers, softness: float, image: np.ndarray, matte: np.ndarray, shadow: np.ndarray) -> None:
-    bounds = crop.bounds.clipped(size_of(image))
+def _lay(laid: Laid, image: np.ndarray, matte: np.ndarray, shadow: np.ndarray, adds_alpha: bool) -> None:
+    layers, size = laid.layers, size_of(image)
+    bounds = laid.crop.bounds.clipped(size)
 
-    def allowed(box: Box) -> np.ndarray:
-        weight = ramp(crop.depth(box, box.size), 0, max(softness, 1e-3))
-        return weight if crop.protect is None else weight * crop.exposed(box, size_of(image))
-
-    def write(box: Box, changed: np.ndarray, weight: np.ndarray) -> None:
+    def mixed(scene: np.ndarray, changed: np.ndarray, weight: np.ndarray) -> np.ndarray:
         # The limits give way to a scene that is itself beyond them, as an HDR one is.
-        scene = image[box.slices]
-        low, high = cv2.minMaxLoc(scene.reshape(box.height, -1))[:2]
-        image[box.slices] = mix(scene, changed.clip(min(low, 0), max(high, 1), out=changed), weight)
+        low, high = cv2.minMaxLoc(scene.reshape(len(scene), -1))[:2]
+        return mix(scene, changed.clip(min(low, 0), max(high, 1), out=changed), weight)
 
     if layers.gain:
         for box in layers.gain.strips(bounds):
-            gain, weight = layers.gain.over(box), allowed(box)
-            write(box, relight(image[box.slices], gain), weight)
+            colours, gain, weight = image[box.slices][..., :3], layers.gain.over(box), laid.weight(box, size)
+            scene = to_float(colours)
+            colours[:] = to_samples(mixed(scene, relight(scene, gain), weight), image.dtype)
             shadow[box.slices] += (1 - grey(gain)).clip(0, 1) * weight * (1 - shadow[box.slices])
     for layer in filter(None, (layers.effects, layers.subject)):
         for box in layer.strips(bounds):
-            pixels, weight = layer.over(box, cubic=True), allowed(box)
-            write(box, _covered(image[box.slices], pixels), weight)
+            colours, pixels, weight = image[box.slices][..., :3], layer.over(box, cubic=True), laid.weight(box, size)
+            scene, cover = to_float(colours), pixels[..., 3].clip(0, 1) * weight
+            if image.shape[2] == 4 and adds_alpha:  # over what is transparent, the layer is all that shows
+                alpha = to_float(image[box.slices][..., 3])
+                alpha = alpha + cover * (1 - alpha)
+                weight = np.where(cover > 0, weight / np.maximum(alpha, 1e-6), weight)
+                pixels, weight = pixels * weight[..., None], (weight > 0).astype(np.float32)
+                image[box.slices][..., 3] = to_samples(alpha, image.dtype)
+            colours[:] = to_samples(mixed(scene, _covered(scene, pixels), weight), image.dtype)
             if layer is layers.subject:
-                cover = pixels[..., 3].clip(0, 1) * weight
                 shadow[box.slices] *= 1 - cover
                 matte[box.slices] += cover * (1 - matte[box.slices])
 

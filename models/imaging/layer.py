@@ -17,10 +17,13 @@ class Layer:
     rect: Rect  # the part of the scene that they cover
 
     def strips(self, within: Box) -> Iterator[Box]:
-        box = Box.between(*edges_of(self.rect)) & within
-        rows = max(STRIP // max(box.width, 1), 1)
-        for top in range(box.y, box.bottom if box.area else 0, rows):
-            yield Box(box.x, top, box.width, rows) & box
+        return strips_of(Box.between(*edges_of(self.rect)) & within)
 
     def over(self, box: Box, cubic: bool = False) -> np.ndarray:
         return reframe(self.pixels, self.rect, box, box.size, cubic)
+
+
+def strips_of(box: Box) -> Iterator[Box]:
+    rows = max(STRIP // max(box.width, 1), 1)
+    for top in range(box.y, box.bottom if box.area else 0, rows):
+        yield Box(box.x, top, box.width, rows) & box

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..arrays import Size, size_of
+from ..arrays import Size, size_of, to_float
 from ..opencv import cv2
 from .box import Box
 
@@ -11,9 +11,17 @@ SPARSE = 0.05  # where less than this share of its neighbours is known, a pixel 
 Edges = tuple[float, float, float, float]  # left, top, right and bottom, which may fall within pixels
 Rect = Box | Edges
 
+PAPER = 0.88  # the level of a white thing's face in a product photo
+
 
 def grey(image: np.ndarray) -> np.ndarray:
     return cv2.cvtColor(image, cv2.COLOR_RGB2GRAY)
+
+
+def visible(part: np.ndarray) -> np.ndarray:
+    """A part of a scene, in any samples, as float RGB. What is transparent shows as white paper, whatever it hides."""
+    colours = to_float(np.ascontiguousarray(part[..., :3]))
+    return colours if part.shape[2] == 3 else colours + (PAPER - colours) * (1 - to_float(part[..., 3:]))
 
 
 def spread(mask: np.ndarray) -> np.ndarray:

@@ -44,12 +44,12 @@ def scene_files(files: Sequence[Path]) -> tuple[list[SceneFile], list[str]]:
     """The scenes among the files, and a sentence for each mask that is not used. A raw file's developed twin wins."""
     developed = {file.with_suffix("") for file in files if not is_raw(file)}
     pairs = paired([file for file in files if not (is_raw(file) and file.with_suffix("") in developed)])
-    names = _names(list(pairs.masks))
+    names = distinct_names(list(pairs.masks))
     scenes = [SceneFile(file, mask, name) for (file, mask), name in zip(pairs.masks.items(), names, strict=True)]
     return scenes, list(pairs.unused.values())
 
 
-def _names(files: Sequence[Path]) -> list[str]:
+def distinct_names(files: Sequence[Path]) -> list[str]:
     """Each file's stem. Those that share one get their folders too, then their endings, then a number."""
     names = [file.stem for file in files]
     for told_apart in (_by_folder, _by_ending, _by_number):

@@ -22,19 +22,27 @@ class Split:
     effects: torch.Tensor  # B×H×W×4: reflections, and all else that changed
 
 
-def split_layers(scene: torch.Tensor, image: torch.Tensor, matte: torch.Tensor, shadow: torch.Tensor) -> Split:
-    """`matte` and `shadow` are those that came with the `image`."""
-    scenes, images = image_batch(scene, "scene")[..., :3], image_batch(image, "image")[..., :3]
+def paired_batches(
+    scene: torch.Tensor, image: torch.Tensor, matte: torch.Tensor, shadow: torch.Tensor
+) -> list[tuple[np.ndarray, ...]]:
+    """The four arrays of each result. `matte` and `shadow` are those that came with the `image`."""
+    scenes, images = image_batch(scene, "scene"), image_batch(image, "image")
     mattes, shadows = mask_batch(matte, "matte"), mask_batch(shadow, "shadow")
     if len({size_of(batch[0]) for batch in (scenes, images, mattes, shadows)}) > 1 or len(images) % len(scenes):
         raise InputError(
             "The scene, image, matte and shadow differ in size or number. Connect those of one Insert or Stitch."
         )
     count = batch_length(images=len(images), mattes=len(mattes), shadows=len(shadows))
-    subject, effects = (np.zeros((count, *images.shape[1:3], 4), np.float32) for _ in range(2))
-    light = np.ones((count, *images.shape[1:]), np.float32)
-    for index in range(count):
-        before, after, cover, lost = (batch[index % len(batch)] for batch in (scenes, images, mattes, shadows))
+    return [tuple(batch[index % len(batch)] for batch in (scenes, images, mattes, shadows)) for index in range(count)]
+
+
+def split_layers(scene: torch.Tensor, image: torch.Tensor, matte: torch.Tensor, shadow: torch.Tensor) -> Split:
+    results = paired_batches(scene, image, matte, shadow)
+    shape = len(results), *results[0][2].shape
+    subject, effects = (np.zeros((*shape, 4), np.float32) for _ in range(2))
+    light = np.ones((*shape, 3), np.float32)
+    for index, (before, after, cover, lost) in enumerate(results):
+        before, after = before[..., :3], after[..., :3]
         box = Box.around((before != after).any(axis=2) | (cover > 0)).slices
         if after[box].size:
             layers = _split(before[box], after[box], cover[box].clip(0, 1), lost[box])

@@ -5,6 +5,7 @@ import torch
 
 from ..arrays import Size, size_of, split_alpha, to_float
 from ..errors import InputError
+from ..io.photo import Photo
 from ..io.reading import check_size
 
 PLACEHOLDER = (64, 64)  # the size of the blank mask that Load Image gives for a file with no alpha
@@ -23,9 +24,17 @@ def image_batch(image: torch.Tensor, role: str) -> np.ndarray:
     if array.ndim != 4 or not 1 <= array.shape[3] <= 4 or not array.size:
         raise InputError(f"The {role} has shape {tuple(image.shape)}. An image is batch × height × width × channels.")
     check_size(array.shape[2], array.shape[1], f"The {role}")
-    if array.shape[3] < 3:
-        array = array[..., [0, 0, *range(array.shape[3])]]
-    return np.ascontiguousarray(to_float(array))
+    return to_float(in_colour(array))
+
+
+def scene_batch(scene: torch.Tensor | Photo) -> np.ndarray:
+    """The same for a scene, except that a photo stays in its own samples."""
+    return in_colour(scene.pixels)[None] if isinstance(scene, Photo) else image_batch(scene, "scene")
+
+
+def in_colour(array: np.ndarray) -> np.ndarray:
+    """With grey on three channels."""
+    return np.ascontiguousarray(array[..., [0, 0, *range(array.shape[-1])]] if array.shape[-1] < 3 else array)
 
 
 def colour_batch(image: torch.Tensor, role: str) -> list[np.ndarray]:

@@ -8,15 +8,16 @@ from typing import Literal, get_args
 import numpy as np
 import torch
 
-from ..arrays import Size, resize, size_of, size_with_area
+from ..arrays import Size, resize, size_of, size_with_area, to_float
 from ..errors import InputError
+from ..io.photo import Photo
 from .box import Box
 from .layer import Layer
 from .masks import box_mask, boxes_of
 from .pixels import Rect, cut, edges_of, grow, locate, ramp, reframe, stretch, to_plane
 from .placement import Placement
 from .regions import Region, dab_note, regions_and_dabs, with_placement
-from .tensors import batch_length, check_aspect, image_batch, is_placeholder, mask_batch
+from .tensors import batch_length, check_aspect, is_placeholder, mask_batch, scene_batch
 
 RESOLUTION = 1024  # the side of a square with the window's area
 MAX_RESOLUTION = 4096
@@ -96,7 +97,7 @@ class Crop:
 class Window:
     """A batch of crops, all of one size. Regions far apart get a crop each, so that each is seen large."""
 
-    scenes: np.ndarray  # B×H×W×C; shares memory with the caller's tensor, and is never written to
+    scenes: np.ndarray  # B×H×W×C, floats or a `Photo`'s samples. It is the caller's memory, and is never written to
     crops: tuple[Crop, ...]
     size: Size
     task: WindowTask = "insertion"
@@ -108,7 +109,7 @@ class Window:
 
     def pixels(self, crop: Crop, frame: Box) -> np.ndarray:
         """The scene's colours in `frame`."""
-        return cut(self.scenes[crop.scene], frame, mirror=True)[..., :3]
+        return to_float(cut(self.scenes[crop.scene], frame, mirror=True)[..., :3])
 
     @cached_property
     def image(self) -> torch.Tensor:
@@ -151,7 +152,7 @@ class Window:
 
 
 def crop_window(
-    scene: torch.Tensor,
+    scene: torch.Tensor | Photo,
     mask: torch.Tensor | None = None,
     protect: torch.Tensor | None = None,
     *,
@@ -163,7 +164,8 @@ def crop_window(
 ) -> Window:
     """The window around the placement on `scene`. A single scene or mask serves a whole batch.
 
-    Given both, the mask says where subjects go, and `placement` how each stands.
+    Given both, the mask says where subjects go, and `placement` how each stands. A `Photo` is for a paste: it stays
+    in its own samples, which at 8 bits take a quarter of the memory.
     """
     if not 4 * STEP <= resolution <= MAX_RESOLUTION:
         raise InputError(f"The resolution is {resolution}. It must be from {4 * STEP} to {MAX_RESOLUTION}.")
@@ -171,7 +173,7 @@ def crop_window(
         raise InputError(f"The reach is {reach}. It must be from 0 to 10, in sizes of the placement.")
     if task not in get_args(WindowTask):
         raise InputError(f"The task is '{task}'. It must be {' or '.join(get_args(WindowTask))}.")
-    scenes, placement = image_batch(scene, "scene"), placement or Placement()
+    scenes, placement = scene_batch(scene), placement or Placement()
     scene_size = size_of(scenes[0])
     if mask is None:
         if not placement.box:

@@ -8,6 +8,10 @@ import torch
 from ..generation.plan import Plan, Request
 from ..generation.recipes import plan_generation, plan_removal
 from ..imaging import Composite, Placement, Window, crop_window, stitch
+from ..imaging.composite import SOFTNESS
+from ..imaging.tensors import image_batch
+from ..imaging.window import REACH, WindowTask
+from ..io.photo import Photo
 from ..networks import Networks
 from ..vision import Subject
 from .steps import Company, pasted, planned, window_options
@@ -26,21 +30,34 @@ class Sampling:
     reference_guidance: float | None = None
 
 
-@dataclass(frozen=True, eq=False)
-class Job:
-    scene: torch.Tensor
-    mask: torch.Tensor
-    protect: torch.Tensor | None = None
+@dataclass(frozen=True, eq=False, kw_only=True)
+class JobOptions:
+    """As on the nodes."""
+
     company: Company = field(default_factory=Company)
     request: Request = field(default_factory=Request)
     placement: Placement = field(default_factory=Placement)
+    reach: float = REACH
+    task: WindowTask = "insertion"
     # For a model:
     resolution: int = 0
     sampling: Sampling = field(default_factory=Sampling)
+    candidates: int = 1  # the most faithful of them is kept
+    softness: float = SOFTNESS
+    detail: float = 1
+
+
+@dataclass(frozen=True, eq=False)
+class Job(JobOptions):
+    scene: torch.Tensor | Photo  # a model needs a tensor
+    mask: torch.Tensor
+    protect: torch.Tensor | None = None
 
     def window(self, diffusion: "DiffusionModel | None") -> Window:
         options = window_options(diffusion.preset if diffusion else None, self.resolution)
-        return crop_window(self.scene, self.mask, self.protect, placement=self.placement, **options)
+        return crop_window(
+            self.scene, self.mask, self.protect, placement=self.placement, reach=self.reach, task=self.task, **options
+        )
 
 
 def inserted(
@@ -50,12 +67,16 @@ def inserted(
     if diffusion is None:
         return pasted(window, subject, job.company, networks, view=job.request.view), window
     plan = planned(diffusion.preset, window, subject, job.company, job.request, networks)
-    return _stitched(plan, window, diffusion, job.sampling, networks), window
+    images = _sampled(plan, diffusion, job.sampling, job.candidates)
+    if job.candidates > 1:
+        images = _most_faithful(images, plan.window or window, subject, networks)
+    return _stitched(job, plan, window, images, networks), window
 
 
-def removed(job: Job, diffusion: "DiffusionModel") -> Composite:
+def removed(job: Job, diffusion: "DiffusionModel", networks: Networks | None = None) -> Composite:
     window = job.window(diffusion)
-    return _stitched(plan_removal(diffusion.preset, window, job.request), window, diffusion, job.sampling)
+    plan = plan_removal(diffusion.preset, window, job.request)
+    return _stitched(job, plan, window, _sampled(plan, diffusion, job.sampling), networks)
 
 
 def generated(
@@ -66,14 +87,21 @@ def generated(
     return _sampled(plan, diffusion, sampling), plan.notes
 
 
-def _stitched(
-    plan: Plan, window: Window, diffusion: "DiffusionModel", sampling: Sampling, networks: Networks | None = None
-) -> Composite:
-    result = stitch(plan.window or window, _sampled(plan, diffusion, sampling), networks=networks)
+def _stitched(job: Job, plan: Plan, window: Window, images: torch.Tensor, networks: Networks | None) -> Composite:
+    result = stitch(plan.window or window, images, softness=job.softness, detail=job.detail, networks=networks)
     return replace(result, notes=plan.notes + result.notes, views=plan.views)
 
 
-def _sampled(plan: Plan, diffusion: "DiffusionModel", sampling: Sampling) -> torch.Tensor:
+def _sampled(plan: Plan, diffusion: "DiffusionModel", sampling: Sampling, variants: int = 1) -> torch.Tensor:
     from .sampler import sample
 
-    return sample(diffusion, plan, **vars(sampling))
+    return sample(diffusion, plan, **vars(sampling), variants=variants)
+
+
+def _most_faithful(images: torch.Tensor, window: Window, subject: Subject, networks: Networks) -> torch.Tensor:
+    from ..recurrence.face_score import judge_of
+    from ..recurrence.ranking import ranked
+    from ..vision.embedding.encoder import DEFAULT
+
+    judge = judge_of(subject, DEFAULT, networks)
+    return images[ranked(image_batch(images, "sampled window"), judge, [None] * len(images), window=window).best(1)]

@@ -46,6 +46,7 @@ def sample(
     steps: int = 0,
     text_guidance: float | None = None,
     reference_guidance: float | None = None,
+    variants: int = 1,
 ) -> torch.Tensor:
     """The plan's pictures, B×H×W×3. A seed gives the noise that it gives in ComfyUI."""
     base, preset = diffusion.base, diffusion.preset
@@ -58,6 +59,7 @@ def sample(
     no_text = base.encode_text("") if preset.negative == "empty" else {name: 0 * one for name, one in prompt.items()}
     bare = diffusion.conditions(plan.bare, prompt) if plan.bare and weights.bare else []
     branches = branches_of(plan.task, diffusion.conditions(plan, prompt), bare, no_text)
-    shape = plan.batch, base.channels, plan.size[1] // base.cell, plan.size[0] // base.cell
+    shape = plan.batch * variants, base.channels, plan.size[1] // base.cell, plan.size[0] // base.cell
     noise = torch.randn(shape, generator=torch.Generator().manual_seed(seed))
-    return base.decode(guided(diffusion, branches, weights, noise, steps or preset.steps))
+    latents = (guided(diffusion, branches, weights, one, steps or preset.steps) for one in noise.chunk(variants))
+    return torch.cat([base.decode(one) for one in latents])

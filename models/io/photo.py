@@ -9,10 +9,11 @@ import numpy as np
 import torch
 from PIL import Image, ImageCms
 
-from ..arrays import Size, size_of, split_alpha, to_bytes, to_float, to_samples
+from ..arrays import Size, size_of, split_alpha, to_float, to_samples
 from ..lazy import required
 from .metadata import Metadata
 
+BAND = 2**20  # samples
 INTENT, FLAGS = ImageCms.Intent.RELATIVE_COLORIMETRIC, ImageCms.Flags.BLACKPOINTCOMPENSATION
 
 
@@ -26,7 +27,7 @@ class Photo:
     @staticmethod
     def of(image: np.ndarray) -> "Photo":
         """Floats in sRGB, or a mask, at 8 bits."""
-        return Photo(np.atleast_3d(to_bytes(image)))
+        return Photo(np.empty((0, 0, 3), np.uint8)).with_pixels(np.atleast_3d(image))
 
     @property
     def size(self) -> Size:
@@ -80,7 +81,9 @@ class Photo:
         return to_samples(image, self.pixels.dtype)
 
     def with_pixels(self, image: np.ndarray) -> "Photo":
-        return replace(self, pixels=self.samples(image))
+        """Band by band, so that no second picture of floats is made."""
+        bands = np.array_split(image, image.size // BAND + 1)
+        return replace(self, pixels=np.concatenate([self.samples(to_float(band)) for band in bands]))
 
 
 def _converted(samples: np.ndarray, source: bytes | None, target: bytes | None, to_grey: bool) -> np.ndarray:

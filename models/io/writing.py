@@ -1,6 +1,7 @@
 """Photos to files: whole or not at all, with their depth, alpha, profile and metadata."""
 
 import struct
+from collections.abc import Iterable
 from dataclasses import replace
 from io import BytesIO
 from pathlib import Path
@@ -47,6 +48,12 @@ def check_destination(path: Path, photo: Photo, layered: bool = False) -> str:
     if name == "JPEG" and photo.has_alpha and photo.pixels[..., -1].min() < 255:
         raise InputError("JPEG cannot hold the scene's transparency. Write a .png or a .tif.")
     return name
+
+
+def check_not_an_input(output: Path, inputs: Iterable[Path]) -> None:
+    with writable(output):
+        if output.exists() and any(source.exists() and output.samefile(source) for source in inputs):
+            raise InputError(f"The output {output} is one of the inputs, and would be lost. Give it another name.")
 
 
 def write_photo(path: Path, photo: Photo) -> None:

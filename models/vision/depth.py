@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 import torch
 
-from ..arrays import capped, resize, size_of
+from ..arrays import capped, resize, size_of, to_float
 from ..errors import InputError
 from ..imaging.box import Box
 from ..imaging.pixels import components, stretch
@@ -36,7 +36,7 @@ def nearer_than(
         in_front |= (owner == index) & (nearness > _limit(nearness, box, step_back) + MARGIN)
     labels, stats = components(in_front)
     in_front &= (stats[:, 4] > in_front.size / 20000)[labels]
-    image = resize(np.ascontiguousarray(scene[..., :3]), capped(size_of(scene), 2 * WORK_SIDE)).clip(0, 1)
+    image = to_float(resize(np.ascontiguousarray(scene[..., :3]), capped(size_of(scene), 2 * WORK_SIDE))).clip(0, 1)
     outline = stretch(in_front.astype(np.float32), size_of(image)) > 0.5
     return stretch(soften(image, outline, doubt * image.shape[1] / size[0], device), size_of(scene))
 

@@ -5,13 +5,14 @@ from collections.abc import Sequence
 import numpy as np
 import torch
 
-from ..arrays import capped, for_networks, resize, size_of
+from ..arrays import capped, for_networks, resize, size_of, to_float
 from ..errors import InputError
 from ..imaging.box import Box
 from ..imaging.outlines import LIMIT
 from ..imaging.pixels import components, grow, stretch
 from ..imaging.regions import find_regions
-from ..imaging.tensors import batch_length, check_aspect, image_batch, mask_batch
+from ..imaging.tensors import batch_length, check_aspect, image_batch, mask_batch, scene_batch
+from ..io.photo import Photo
 from ..networks import Networks
 from .clicks import Click, check_clicks
 from .cutout.correcting import corrected
@@ -25,7 +26,7 @@ MAX_SIDE = 2048  # of a thing's matte, which is then enlarged to the scene's pix
 
 
 def things_in_front(
-    scene: torch.Tensor,
+    scene: torch.Tensor | Photo,
     clicks: Sequence[Click] = (),
     depth: torch.Tensor | None = None,
     mask: torch.Tensor | None = None,
@@ -38,7 +39,7 @@ def things_in_front(
 
     `near` says which end of the depth map is near, and `step_back` moves the subject away by that share of its range.
     """
-    scenes, networks = image_batch(scene, "scene"), networks or Networks()
+    scenes, networks = scene_batch(scene), networks or Networks()
     size = size_of(scenes[0])
     check_clicks(clicks, size, "the scene")
     if depth is None:
@@ -76,7 +77,8 @@ def _clicked(scene: np.ndarray, clicks: Sequence[Click], networks: Networks) -> 
 
     for outline in kept_outlines(networks, "in front", [small, whole, tuple(clicks)], find):
         frame = close_up(outline, size)
-        image = resize(np.ascontiguousarray(scene[frame.slices][..., :3]), capped(frame.size, MAX_SIDE)).clip(0, 1)
+        image = to_float(resize(np.ascontiguousarray(scene[frame.slices][..., :3]), capped(frame.size, MAX_SIDE)))
+        image = image.clip(0, 1)
         matte = stretch(as_protect(fine_matte(networks, image, frame, outline, clicks, LIKELY)), frame.size)
         np.maximum(protect[frame.slices], matte, out=protect[frame.slices])
     return protect

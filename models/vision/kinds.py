@@ -1,6 +1,7 @@
 """The kinds of subject that photos can be made into."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Literal
 
 from ..io.progress import Progress
@@ -8,7 +9,7 @@ from ..networks import Networks
 from .cutout.cutting import make_subject
 from .people.person import make_person
 from .reference_photos import Reference, check_count
-from .subject import Subject
+from .subject import LazyViews, Subject, View
 
 Kind = Literal["object", "person", "different things"]
 
@@ -29,4 +30,10 @@ def subject_of(
     check_count(len(references))
     things = [make_subject([one], networks=networks, progress=progress) for one in references]
     notes = tuple(note for one in things for note in one.notes)
-    return Subject(tuple(one.views[0] for one in things), name.strip() or "things", notes)
+    views = LazyViews((one.sketches[0] for one in things), (partial(_only_view, one) for one in things))
+    return Subject(views, name.strip() or "things", notes)
+
+
+def _only_view(thing: Subject) -> View:
+    (view,) = thing.each_view()
+    return view

@@ -1,21 +1,26 @@
 """Reference photos as they come in: from files or tensors, with or without a mask, alpha or a box."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from functools import partial
+from math import prod
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
-from ..arrays import size_of, split_alpha, to_float
+from ..arrays import Size, size_of, split_alpha, to_float
 from ..errors import InputError
 from ..imaging.box import Box
 from ..imaging.pixels import stretch
 from ..imaging.tensors import check_aspect
-from ..io.reading import list_photos, read_photo
+from ..io.mask_files import marked_in, paired
+from ..io.reading import list_photos, read_header, read_photo
 from .clicks import Click, check_clicks
+from .on_disk import MayBeOnDisk, OnDisk, Pixels
 
 MAX_REFERENCES = 48  # recipes use three or four
+HELD = 80_000_000  # pixels. Photos that are more together are read each time that they are needed
 
 Marks = Literal["auto", "subject", "background"]
 
@@ -23,11 +28,33 @@ Marks = Literal["auto", "subject", "background"]
 @dataclass(frozen=True, eq=False)
 class Reference:
     label: str  # how messages name it
-    image: np.ndarray  # H×W×3, sRGB, floats or whole numbers
-    matte: np.ndarray | None = None  # H×W, likewise; given, it settles what the subject is
+    image: MayBeOnDisk[np.ndarray] = MayBeOnDisk()  # noqa: RUF009  # H×W×3, sRGB, floats or whole numbers
+    # H×W, likewise; given, it settles what the subject is
+    matte: MayBeOnDisk[np.ndarray | None] = MayBeOnDisk()  # noqa: RUF009
     box: Box | None = None  # around the subject, which overrules the matte; or around a person's face
     near: Box | None = None  # a detector's box, which may hold only a part of the subject, or more than it
     clicks: tuple[Click, ...] = ()  # they add to the subject and remove from it, however it was found
+
+    @property
+    def on_disk(self) -> OnDisk | None:
+        return held if isinstance(held := vars(self)["image"], OnDisk) else None
+
+    @property
+    def size(self) -> Size:
+        return self.on_disk.size if self.on_disk else size_of(self.image)
+
+    @property
+    def has_matte(self) -> bool:
+        return held.has_matte if isinstance(held := vars(self)["matte"], OnDisk) else held is not None
+
+    @property
+    def content(self) -> np.ndarray | str:
+        """For the key of a cache."""
+        return self.on_disk.digest() if self.on_disk else self.image
+
+    def but(self, **changes: Any) -> "Reference":
+        """As `replace` makes it, which would read a photo that is on disk and keep it."""
+        return Reference(**vars(self) | changes)
 
     @staticmethod
     def of(label: str, pixels: np.ndarray, mask: np.ndarray | None = None, marks: Marks = "auto") -> "Reference":
@@ -47,7 +74,7 @@ def with_boxes(references: Iterable[Reference], boxes: Iterable[tuple[int, Box]]
     boxed = list(references)
     for number, box in boxes:
         one = _numbered(boxed, number, "box")
-        boxed[number - 1] = replace(one, box=box.on_picture(size_of(one.image)))
+        boxed[number - 1] = one.but(box=box.on_picture(one.size))
     return boxed
 
 
@@ -56,8 +83,8 @@ def with_clicks(references: Iterable[Reference], clicks: Iterable[tuple[int, Cli
     clicked = list(references)
     for number, click in clicks:
         one = _numbered(clicked, number, "click")
-        clicked[number - 1] = replace(one, clicks=(*one.clicks, click))
-        check_clicks(clicked[number - 1].clicks, size_of(one.image), one.label)
+        clicked[number - 1] = one.but(clicks=(*one.clicks, click))
+        check_clicks(clicked[number - 1].clicks, one.size, one.label)
     return clicked
 
 
@@ -72,11 +99,31 @@ def check_count(count: int) -> None:
         raise InputError(f"There are {count} reference photos. Give from 1 to {MAX_REFERENCES} photos of one subject.")
 
 
+def reference_files(paths: Iterable[Path]) -> dict[Path, Path | None]:
+    """Photos, and the photos in folders, each with its mask if one is among them."""
+    pairs = paired(list_photos(paths))
+    if not pairs.masks and pairs.unused:
+        raise InputError(next(iter(pairs.unused.values())))
+    check_count(len(pairs.masks))
+    return pairs.masks
+
+
 def read_references(paths: Iterable[Path]) -> list[Reference]:
-    """Photos, and the photos in folders."""
-    files = list_photos(paths)
-    check_count(len(files))
-    return [Reference.of(file.name, read_photo(file).srgb()) for file in files]
+    files = reference_files(paths)
+    sizes = [read_header(file)[0] for file in files]
+    if sum(map(prod, sizes)) <= HELD:
+        return [Reference(file.name, *_decoded(file, mask)) for file, mask in files.items()]
+    stored = (
+        OnDisk(file, size, partial(_decoded, file, mask))
+        for (file, mask), size in zip(files.items(), sizes, strict=True)
+    )
+    return [Reference(one.file.name, one, one) for one in stored]
+
+
+def _decoded(file: Path, mask: Path | None) -> Pixels:
+    marked = to_float(marked_in(mask)) if mask else None
+    reference = Reference.of(file.name, read_photo(file).srgb(), marked, "subject")
+    return reference.image, reference.matte
 
 
 def _marks_something(mask: np.ndarray) -> bool:

@@ -1,6 +1,6 @@
 """A subject: views of one thing, each cut out and cropped to it."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from math import ceil, sqrt
@@ -82,6 +82,10 @@ class LazyViews(Sequence[View]):
             self._views[index], self._finishes[index] = finish(), None  # which lets go of the photo
         return self._views[index]
 
+    def each_once(self) -> Iterator[View]:
+        """Finished, and not kept."""
+        return (finish() if finish else self[index] for index, finish in enumerate(self._finishes))
+
     def __contains__(self, view: object) -> bool:
         return view in self._views
 
@@ -103,6 +107,10 @@ class Subject:
     @property
     def is_person(self) -> bool:
         return any(view.face for view in self.sketches)
+
+    def each_view(self) -> Iterable[View]:
+        """One after another, with no more than one in memory for it."""
+        return self.views.each_once() if isinstance(self.views, LazyViews) else self.views
 
     def named(self, views: Iterable[View]) -> tuple[str, ...]:
         """Their numbers, as the sheet has them."""

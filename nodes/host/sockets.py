@@ -208,6 +208,15 @@ def seed_input(after_run: bool | str = True) -> io.Input:
     )
 
 
+def result_inputs() -> list[io.Input]:
+    return [
+        io.Image.Input("scene", tooltip="The photo as it was."),
+        io.Image.Input("image", tooltip="The result, also after Restore Detail."),
+        io.Mask.Input("matte", tooltip="From Insert, Stitch or Paste."),
+        io.Mask.Input("shadow", tooltip="From the same node."),
+    ]
+
+
 def composite_outputs() -> list[io.Output]:
     return [
         io.Image.Output("image", tooltip="The scene with the subject in it, at the scene's size."),

@@ -45,9 +45,7 @@ def test_a_grey_scene_stays_grey_with_its_profile(scenemate, tmp_path):
     write_photo(tmp_path / "scene.png", Photo(SCENE[..., :2], grey_profile(1.8)))
     scenemate(f"{INSERT} --box 150,100,100,100 --output out.png")
     result = read_photo(tmp_path / "out.png")
-    assert np.array_equal(result.pixels[:, :100], SCENE[:, :100, :2]) and np.array_equal(
-        result.pixels[..., 1], SCENE[..., 1]
-    )
+    assert np.array_equal(result.pixels[:, :100], SCENE[:, :100, :2]) and result.pixels[150, 200, 1] == 65535
     assert result.profile == grey_profile(1.8)
 
 
@@ -91,6 +89,10 @@ def test_the_options_are_the_placement_and_the_view_is_named(scenemate, tmp_path
         (f"{INSERT} --box 9,9,50,50 --output out.png --reference gone.jpg", "gone.jpg"),
         (f"{INSERT} --box 9,9,50,50 --output out.png --white 500,9", "400×300"),
         (f"{INSERT} --box 9,9,50,50 --output out.png --shadow-softness 1", "--shadow-to"),
+        (f"{INSERT} --box 9,9,50,50 --output {'a' * 300}.png", "too long"),
+        (f"{INSERT} --box 9,9,50,50 --output out.png --reference {'a' * 300}", "too long"),
+        (f"{INSERT} --box 9,9,50,50 --output out.png --candidates 2", "--model"),
+        ("cutout ball.png --output .", "one of the inputs"),
         (f"{INSERT} --box 9,9,50,50", "--output"),
         ("inset", "inset"),
     ],

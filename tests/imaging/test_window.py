@@ -95,14 +95,15 @@ def test_row_8_a_swapped_mask_is_an_error_that_names_rotation():
 
 @pytest.mark.parametrize("channels", [1, 2, 3, 4])
 @pytest.mark.parametrize("sampled_channels", [1, 4])
-def test_row_9_grey_and_rgba_work_and_the_scene_keeps_its_alpha(channels, sampled_channels):
+def test_row_9_grey_and_rgba_work_and_the_scene_keeps_its_alpha_except_under_the_subject(channels, sampled_channels):
     alpha = torch.rand(1, 300, 400, 1, generator=torch.Generator().manual_seed(0))
     colour = SCENE[..., :1].expand(-1, -1, -1, 1 if channels < 3 else 3)
     window = small(torch.cat([colour, alpha], dim=3)[..., :channels])
     sampled = torch.nn.functional.pad(painted(window, (1, 1, 1)), (0, 1), value=1)[..., :sampled_channels]
     result = stitch(window, sampled).image
     assert result[0, 150, 190, :3].min() > 0.95
-    assert torch.equal(result[..., 3:], alpha if channels in (2, 4) else alpha[..., :0])
+    assert torch.equal(result[:, :, :100, 3:], alpha[:, :, :100, : channels in (2, 4)])
+    assert (result[0, 150, 190, 3:] > 0.99).all()
 
 
 def test_row_10_four_variants_give_four_results():
@@ -155,10 +156,9 @@ def test_a_brush_stroke_gets_a_whole_subject(stroke):
     assert stroke == "diagonal" or small(mask=batch(mask)).mask.mean() > 0.2  # the ring alone is 0.04
 
 
-def test_a_flat_placement_and_a_transparent_scene_each_get_a_note():
+def test_a_flat_placement_gets_a_note():
     assert paste(small(), balls()).notes == ()
     assert "came out small" in paste(small(mask=box_mask((400, 300), [[Box(50, 100, 300, 8)]])), balls()).notes[0]
-    assert "transparent" in paste(small(torch.nn.functional.pad(SCENE, (0, 1))), balls()).notes[0]
 
 
 def test_a_mask_of_noise_is_refused():
@@ -168,9 +168,9 @@ def test_a_mask_of_noise_is_refused():
         small(mask=dots)
 
 
-def test_a_scene_past_175_megapixels_is_refused_before_it_is_read():
-    with pytest.raises(InputError, match="175 megapixels"):
-        small(torch.zeros(1, 1, 1, 3).expand(1, 14_000, 14_000, 3))
+def test_a_scene_past_250_megapixels_is_refused_before_it_is_read():
+    with pytest.raises(InputError, match="250 megapixels"):
+        small(torch.zeros(1, 1, 1, 3).expand(1, 16_000, 16_000, 3))
 
 
 def test_a_protect_mask_over_the_whole_placement_is_an_error():

@@ -39,12 +39,12 @@ def generate(
     from ...inference.jobs import Sampling, generated
     from ...io.photo import Photo
     from ...io.reading import list_photos
-    from ...io.writing import check_destination, write_photo
+    from ...io.writing import check_destination, check_not_an_input, write_photo
     from ...networks import Networks
     from ...vision import read_references
 
     files, blank = list_photos(reference), Photo(np.zeros((1, 1, 3), np.uint8))
-    subject_options.check_not_an_input(output, files)
+    check_not_an_input(output, files)
     check_destination(output, blank)
     subject = subject_options.chosen_subject(read_references(files), name, person, face, Networks())
     diffusion = load_model(model, base)

@@ -1,16 +1,16 @@
 """`scenemate insert`."""
 
 from enum import Enum
+from functools import wraps
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from ...errors import InputError
 from .. import placement_options, protect_options, subject_options
 from ..extras import require
-from ..numbers import numbers
-from ..output import JsonOption, report
+from ..output import JsonOption, report, warn
 
 PASTED = "Pasted with no diffusion model, so the subject keeps its pose."
 
@@ -26,12 +26,12 @@ class Stand(str, Enum):
     over = "over"
 
 
-def insert(
+def order_of(
     scene: Annotated[Path, typer.Argument(help="The photo to put the subject in.", metavar="SCENE")],
     reference: subject_options.References,
-    output: subject_options.Output,
-    box: Annotated[str | None, typer.Option(metavar="X,Y,W,H", help="Where the subject goes, in pixels.")] = None,
-    mask: Annotated[Path | None, typer.Option(help="Or a picture that is white where it goes.")] = None,
+    output: subject_options.LayeredOutput,
+    box: placement_options.Boxes = None,
+    mask: placement_options.Mask = None,
     protect: protect_options.Protect = None,
     behind: protect_options.Behind = None,
     not_behind: protect_options.NotBehind = None,
@@ -39,9 +39,7 @@ def insert(
     near_is: protect_options.NearIs = protect_options.NearTone.auto,
     step_back: protect_options.StepBack = 0,
     save_protect: protect_options.SaveProtect = None,
-    reference_box: Annotated[
-        list[str] | None, typer.Option(metavar="N:X,Y,W,H", help="Where the subject is in photo N. Repeatable.")
-    ] = None,
+    reference_box: subject_options.Boxing = None,
     reference_add: subject_options.Adding = None,
     reference_remove: subject_options.Removing = None,
     view: Annotated[int, typer.Option(min=0, help="The photo to paste, from 1. 0 takes the one that suits.")] = 0,
@@ -64,6 +62,7 @@ def insert(
     name: subject_options.Name = "",
     person: subject_options.Person = False,
     face: subject_options.FaceNumber = 0,
+    different_things: subject_options.DifferentThings = False,
     stand: Annotated[
         Stand, typer.Option(help="For a person. In front, the others' faces stay; behind, all of the others does.")
     ] = Stand.front,
@@ -71,8 +70,14 @@ def insert(
         Pose | None,
         typer.Option(help="For klein: finish a paste, or turn the subject. Default: by its kind, or a LoRA's own."),
     ] = None,
-    resolution: Annotated[int, typer.Option(min=0, help="The window's side. 0 is the model's own.")] = 0,
+    reach: placement_options.Reach = 0.5,
+    resolution: subject_options.Resolution = 0,
+    max_views: subject_options.MaxViews = 3,
     view_megapixels: subject_options.ViewMegapixels = 0,
+    replace_prompt: subject_options.ReplacePrompt = False,
+    candidates: Annotated[int, typer.Option(min=1, max=64, help="Samples so many, and keeps the most faithful.")] = 1,
+    softness: subject_options.Softness = 0.3,
+    detail: Annotated[float, typer.Option(min=0, max=1, help="How much of the photo's own detail goes back.")] = 1,
     seed: subject_options.Seed = 0,
     steps: subject_options.Steps = 0,
     text_guidance: subject_options.TextGuidance = None,
@@ -84,48 +89,26 @@ def insert(
         bool, typer.Option("--layers", help="Also write its -subject, -shadow and -effects.png.")
     ] = False,
     as_json: JsonOption = False,
-) -> None:
+) -> Any:  # an `Order`. typer looks the name up, and importing it would slow `--help`
     """Put the subject into a scene with a model; or, with none, paste it in the scene's light with a shadow."""
-    if (box is None) == (mask is None):
-        raise InputError("Say where the subject goes with either --box X,Y,W,H or --mask FILE.")
-    place = box and numbers(box, 4, "--box", "X,Y,W,H")
     aim, white_point = placement_options.point(shadow_to, "--shadow-to"), placement_options.point(white, "--white")
     if shadow_softness is not None and not aim:
         raise InputError("--shadow-softness is for an aimed shadow. Give --shadow-to X,Y too.")
-    corrections = [numbers(text, 5, "--reference-box", "N:X,Y,W,H") for text in reference_box or ()]
+    is_guided = (text_guidance, reference_guidance) != (None, None)
     if model:
         require("train")
-    elif base or prompt or pose is Pose.free or steps or (text_guidance, reference_guidance) != (None, None):
+    elif base or prompt or pose is Pose.free or steps or is_guided or candidates > 1:
         raise InputError(
-            "A paste takes no base, prompt, free pose, steps or guidance. Give --model, or leave them out."
+            "A paste takes no base, prompt, free pose, steps, guidance or candidates. Give --model, or leave them out."
         )
+    boxes = placement_options.boxes_or_mask(box, mask)
 
-    from ...arrays import size_of, to_bytes
     from ...generation.plan import Request
-    from ...imaging import Placement, crop_window
-    from ...imaging.box import Box
-    from ...imaging.masks import box_mask, read_mask
-    from ...imaging.split_layers import split_layers
-    from ...inference.jobs import Job, Sampling, inserted
-    from ...inference.steps import Company, next_protect
-    from ...io.photo import Photo
-    from ...io.reading import list_photos, read_photo
-    from ...io.writing import check_destination, write_photo
-    from ...networks import Networks
-    from ...vision import read_references
-    from ...vision.reference_photos import with_boxes, with_clicks
-    from ...vision.restore.detail import restore_in_place
+    from ...imaging import Placement
+    from ...inference.jobs import JobOptions, Sampling
+    from ...inference.orders import Order
+    from ...inference.steps import Company
 
-    files = list_photos(reference)
-    layer_files = [output.with_name(f"{output.stem}-{part}.png") for part in ("subject", "shadow", "effects") if layers]
-    for file in (output, *layer_files, *filter(None, [save_protect])):
-        subject_options.check_not_an_input(file, (scene, mask, protect, depth, *files))
-    photo = read_photo(scene)
-    check_destination(output, photo)
-    if save_protect:
-        check_destination(save_protect, Photo(photo.pixels[..., :1]))
-        if save_protect.resolve() == output.resolve():
-            raise InputError("--save-protect and --output name the same file. Give the mask another name.")
     placement = Placement(
         turn=rotate,
         mirror=mirror,
@@ -139,54 +122,44 @@ def insert(
         warmth=warmth,
         lock_colour=lock_colour,
     )
-    where = read_mask(mask) if mask else box_mask(size_of(photo.pixels), [[Box(*place or (0, 0, 0, 0))]])
-    place_in_scene = photo.tensor(), where, read_mask(protect, white_marks=True) if protect else None
-    # A placement that cannot work is said before any network is loaded.
-    crop_window(*place_in_scene, placement=placement)
-
-    references = with_boxes(read_references(files), [(number, Box(*edges)) for number, *edges in corrections])
-    references = with_clicks(references, subject_options.reference_clicks(reference_add, reference_remove))
-    networks = Networks()
-    protected = protect_options.in_front(*place_in_scene, behind, not_behind, depth, near_is, step_back, networks)
-    subject = subject_options.chosen_subject(references, name, person, face, networks).recoloured(photo.from_srgb)
-
-    diffusion = None
-    if model:
-        from ...inference.checkpoints import load_model
-
-        diffusion = load_model(model, base)
-    job = Job(
-        *place_in_scene[:2],
-        protected,
+    options = JobOptions(
         company=Company(stand.value),
-        request=Request(prompt, pose=pose.value if pose else "auto", view=view, view_megapixels=view_megapixels),
+        request=Request(prompt, replace_prompt, pose.value if pose else "auto", view, max_views, view_megapixels),
         placement=placement,
+        reach=reach,
         resolution=resolution,
         sampling=Sampling(seed, steps, text_guidance, reference_guidance),
+        candidates=candidates,
+        softness=softness,
+        detail=detail,
     )
-    result, window = inserted(job, subject, diffusion, networks)
-    notes: tuple[str, ...]
-    recipe, notes = (diffusion.preset.recipe, ()) if diffusion else ("paste", (PASTED,))
-    used = [int(view) for view in result.views if view.isdigit()]
-    notes += tuple(f"Used view {number}, {files[number - 1].name}." for number in used)
-    image = result.image[0].numpy()
-    if restore:
-        places = [region.box for crop in window.crops for region in crop.regions]
-        notes += tuple(restore_in_place(image, places, subject, result.matte[0].numpy()))
-    write_photo(output, photo.with_pixels(image))
-    if save_protect:
-        write_photo(save_protect, Photo(to_bytes(next_protect(window, result)[0].numpy())[..., None]))
-    if layers:
-        split = split_layers(place_in_scene[0], result.image, result.matte, result.shadow)
-        for file, layer in zip(layer_files, (split.subject, split.shadow, split.effects), strict=True):
-            write_photo(file, photo.with_pixels(layer[0].numpy().clip(0, 1)))
+    front = protect_options.front_of(protect, behind, not_behind, depth, near_is, step_back)
+    marks = reference_box, reference_add, reference_remove
+    subject = subject_options.subject_photos(reference, *marks, person, face, different_things)
+    chosen = (model, base) if model else None
+    return Order(scene, output, boxes, mask, front, subject, name, chosen, options, restore, layers, save_protect)
 
+
+@wraps(order_of)  # its options are the command's, and the columns of a batch
+def insert(**options: Any) -> None:
+    order = order_of(**options)
+    order.check()
+
+    from ...inference.workshop import Workshop
+    from ...vision.reference_photos import reference_files
+
+    outcome = Workshop().carry_out(order)
+    assert order.subject and outcome.subject
+    for note in outcome.subject.notes:
+        warn(note)
+    files = list(reference_files(order.subject.paths))
     views = [
         {"path": str(file), "box": [one.box.x, one.box.y, *one.box.size]}
-        for file, one in zip(files, subject.sketches, strict=True)
+        for file, one in zip(files, outcome.subject.sketches, strict=True)
     ]
+    used = [f"Used view {number}, {files[number - 1].name}." for number in outcome.views]
     report(
-        as_json,
-        {"output": str(output), "recipe": recipe, "views": views, "used_views": used},
-        " ".join([*notes, *result.notes, f"Wrote {output}"]),
+        options["as_json"],
+        {"output": str(order.output), "recipe": outcome.recipe, "views": views, "used_views": outcome.views},
+        " ".join([*[PASTED] * (not order.model), *used, *outcome.notes, f"Wrote {order.output}"]),
     )

@@ -8,7 +8,7 @@ import numpy as np
 from ...arrays import size_of
 from ...opencv import cv2
 from ..box import Box
-from ..pixels import blur, grey, spread, stretch
+from ..pixels import blur, grey, spread, stretch, visible
 
 PATCH, PATCHES = 16, 20  # grain is read on so many patches a side
 CALM = 0.06  # the share of them that is taken to show nothing but grain
@@ -29,7 +29,7 @@ def grain_of(image: np.ndarray, where: np.ndarray | None = None) -> np.ndarray:
     width, height = size_of(image)
     tops, lefts = (np.linspace(0, side - PATCH, min(side // PATCH, PATCHES)).astype(int) for side in (height, width))
     boxes = [Box(left, top, PATCH, PATCH) for top in tops for left in lefts]
-    patches = np.array([image[box.slices][..., :3] for box in boxes if where is None or where[box.slices].all()])
+    patches = np.array([visible(image[box.slices]) for box in boxes if where is None or where[box.slices].all()])
     if len(patches) >= 8:
         level = patches.mean(axis=(1, 2, 3))
         patches = patches[(level > 0.04) & (level < 0.92)]  # black and white have had their grain clipped
@@ -63,7 +63,7 @@ def defocus_at(scene: np.ndarray, place: Box) -> float:
 
     def between(top: float, bottom: float) -> float:
         band = Box.between(place.x - columns, top, place.right + columns, bottom).clipped(size_of(scene))
-        return _edge_blur(grey(np.ascontiguousarray(scene[band.slices][..., :3]))) if band.area else 0
+        return _edge_blur(grey(visible(scene[band.slices]))) if band.area else 0
 
     rows, columns = np.clip(0.1 * place.height, 16, 120), np.clip(1.5 * place.width, 100, 400)
     feet = min(place.bottom, scene.shape[0])

@@ -11,12 +11,11 @@ from ...arrays import Size, size_of
 from ...errors import InputError
 from ...opencv import cv2
 from ..box import Box
-from ..pixels import blur, grey, ramp, spread
+from ..pixels import PAPER, blur, grey, ramp, spread, visible
 from ..placement import Placement, Point
 
 SAMPLES = 192  # a side of the picture that statistics are taken from
 GAMMA = 2.2  # gains act on levels, and a gain on the light is this root of one
-WHITE = 0.88  # the level of a white thing's face in a product photo
 YELLOW = 0.16  # warm light is greener than the mean of its red and blue by this share of their difference
 WARM = 0.4 * np.array([0.5, YELLOW, -0.5])  # the logarithms of the gains at a warmth of 1
 FLARE = 0.02  # added to levels, so that the colour of black counts for nothing
@@ -37,7 +36,7 @@ class Light:
     def on(self, cutout: np.ndarray, highlight: float, placement: Placement) -> np.ndarray:
         """A premultiplied cut-out from a photo whose white was `highlight`, as it would look here."""
         strength, matte = placement.match_light, spread(np.ascontiguousarray(cutout[..., 3]))
-        gain, black = self.white / (WHITE * max(highlight, 0.4) ** 0.7), self.black * strength
+        gain, black = self.white / (PAPER * max(highlight, 0.4) ** 0.7), self.black * strength
         if placement.lock_colour:
             gain, black = np.full(3, _brightness(gain)), np.full(3, black.min())
         warmth = np.exp(placement.warmth * WARM)
@@ -62,7 +61,7 @@ def highlight_of(image: np.ndarray) -> float:
 def sampled(image: np.ndarray, side: int = SAMPLES) -> np.ndarray:
     """Evenly spread pixels, without reading the rest."""
     step = max(size_of(image)) // side + 1
-    return np.ascontiguousarray(image[::step, ::step, :3])
+    return visible(image[::step, ::step])
 
 
 def read_light(scene: np.ndarray, place: Box, white: Point | None = None) -> Light:
@@ -75,7 +74,7 @@ def read_light(scene: np.ndarray, place: Box, white: Point | None = None) -> Lig
         here = _white_at(scene, white)
     else:
         likely = _likely_level(scene, whole, place) * np.exp(_likely_tint(whole, place, size_of(scene)))
-        here = WHITE * (likely / WHITE) ** varied
+        here = PAPER * (likely / PAPER) ** varied
     black = np.quantile(whole, 0.005, axis=(0, 1)).astype(np.float32)
     return Light(
         white=here,
@@ -101,7 +100,7 @@ def _variety(brightness: np.ndarray) -> float:
 
 def _white_at(scene: np.ndarray, point: Point) -> np.ndarray:
     spot = Box(int(point[0]), int(point[1]), 1, 1).grown(max(max(size_of(scene)) / 500, 2)).clipped(size_of(scene))
-    white = np.median(scene[spot.slices][..., :3], axis=(0, 1)).clip(0.01, 1)
+    white = np.median(visible(scene[spot.slices]), axis=(0, 1)).clip(0.01, 1)
     if white.max() < DARKEST_WHITE:
         raise InputError(f"The scene is black at the white point {point[0]:g},{point[1]:g}. Pick something white.")
     return white

@@ -1,7 +1,7 @@
 """From reference photos to a subject. Each is outlined roughly at once, and finely when its view is first used."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from itertools import count
 
@@ -47,7 +47,7 @@ class _Excerpt:
         photo = reference.image
         image = resize(photo[frame.slices].copy(), capped(frame.size, MAX_VIEW_SIDE))
         # A cut-out that came with its matte may have no photo around it to read the exposure from.
-        highlight = highlight_of(to_float(sampled(photo))) if reference.matte is None else 1
+        highlight = highlight_of(to_float(sampled(photo))) if not reference.has_matte else 1
         return _Excerpt(reference.label, image, frame, inside_bars(photo), highlight, Thumbnail.of(photo))
 
     def view(self, image: np.ndarray, matte: np.ndarray) -> View:
@@ -69,9 +69,9 @@ def make_subject(
     """Cut the subject out of each photo. A matte, a box or clicks on one also tell what to look for in the others."""
     check_count(len(references))
     for one in references:
-        check_clicks(one.clicks, size_of(one.image), one.label)
+        check_clicks(one.clicks, one.size, one.label)
     networks, steps = networks or Networks(), count(1)
-    references = [replace(one, matte=None) if one.box else one for one in references]
+    references = [one.but(matte=None) if one.box else one for one in references]
 
     def advance() -> None:
         if progress:
@@ -81,34 +81,47 @@ def make_subject(
     sketches: list[View] = []
     finishes: list[Callable[[], View] | None] = []
     for index, reference in enumerate(references):
-        if reference.matte is None:
+        if not reference.has_matte:
             outline = outlines[index]
             _found(outline.bounds, reference.label)
-            excerpt = _Excerpt.of(reference, close_up(outline, size_of(reference.image)))
+            excerpt = _Excerpt.of(reference, close_up(outline, reference.size))
             size = capped(size_of(excerpt.image), SKETCH)
             matte = ramp(outline.over(excerpt.frame, size), -1, 1)
             sketches.append(excerpt.view(to_float(resize(excerpt.image, size)), matte))
-            finishes.append(partial(_finished, excerpt, outline, reference.clicks, networks))
+            finishes.append(partial(_finished, _again(reference, excerpt), outline, reference.clicks, networks))
+        elif reference.on_disk:
+            sketches.append(_as_given(reference, networks, SKETCH))
+            finishes.append(partial(_as_given, reference, networks))
         else:
-            sketches.append(_as_given(reference, reference.matte, networks))
+            sketches.append(_as_given(reference, networks))
             finishes.append(None)
         advance()
     notes = (_doubt(references[index].label, sketches[index].box) for index, one in outlines.items() if one.doubtful)
-    return Subject(LazyViews(sketches, finishes) if outlines else tuple(sketches), name.strip(), tuple(notes))
+    return Subject(LazyViews(sketches, finishes) if any(finishes) else tuple(sketches), name.strip(), tuple(notes))
 
 
-def _finished(excerpt: _Excerpt, outline: Outline, clicks: Sequence[Click], networks: Networks) -> View:
+def _again(reference: Reference, excerpt: _Excerpt) -> Callable[[], _Excerpt]:
+    """A way back to the excerpt that holds as few pixels as it can."""
+    return partial(_Excerpt.of, reference, excerpt.frame) if reference.on_disk else lambda: excerpt
+
+
+def _finished(source: Callable[[], _Excerpt], outline: Outline, clicks: Sequence[Click], networks: Networks) -> View:
+    excerpt = source()
     matte = fine_matte(networks, excerpt.image, excerpt.frame, outline, clicks)
     return excerpt.view(own_colours(to_float(excerpt.image), matte, SLACK, networks.device), matte)
 
 
-def _as_given(reference: Reference, given: np.ndarray, networks: Networks) -> View:
+def _as_given(reference: Reference, networks: Networks, side: int = MAX_VIEW_SIDE) -> View:
+    given = reference.matte
+    assert given is not None
     wanted = Box.union([_found(_bounds(given), reference.label), *(one.pixel for one in reference.clicks if one.adds)])
     excerpt = _Excerpt.of(reference, around(wanted, size_of(given), 0.3 if reference.clicks else 1 / 30))
     matte = to_float(stretch(np.ascontiguousarray(given[excerpt.frame.slices]), size_of(excerpt.image)))
     if reference.clicks:
         matte = corrected_matte(networks, excerpt.image, excerpt.frame, matte, reference.clicks)
-    return excerpt.view(own_colours(to_float(excerpt.image), matte, 0, networks.device), matte)
+    size = capped(size_of(matte), side)
+    image, matte = to_float(resize(excerpt.image, size)), stretch(matte, size)
+    return excerpt.view(own_colours(image, matte, 0, networks.device), matte)
 
 
 def _bounds(matte: np.ndarray) -> Box:

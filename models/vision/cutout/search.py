@@ -36,7 +36,7 @@ def rough_outlines(
             (outlines[index],) = kept_outlines(
                 networks, "box", [one.image, one.box], partial(_in_box, networks, one.image, one.box)
             )
-        if one.box or one.matte is not None:
+        if one.box or one.has_matte:
             advance()
     found = outlines | _searched(networks, references, outlines, advance)
     clicked = {
@@ -49,7 +49,7 @@ def rough_outlines(
 
 
 def _clicked(networks: Networks, reference: Reference, outline: Outline) -> Outline:
-    image, clicks, photo = reference.image, reference.clicks, size_of(reference.image)
+    image, clicks, photo = reference.image, reference.clicks, reference.size
 
     def find() -> list[Outline]:
         are_near = all((one.pixel & around(outline.bounds, photo, 0.25)).area for one in clicks)
@@ -64,18 +64,18 @@ def _clicked(networks: Networks, reference: Reference, outline: Outline) -> Outl
 def _searched(
     networks: Networks, references: Sequence[Reference], settled: dict[int, Outline], advance: Callable[[], None]
 ) -> dict[int, Outline]:
-    sought = [index for index, one in enumerate(references) if index not in settled and one.matte is None]
+    sought = [index for index, one in enumerate(references) if index not in settled and not one.has_matte]
     if not sought:
         return {}
     mattes = (
-        settled[index].over(Box(0, 0, *size_of(one.image)), (256, 256)) > 0 if index in settled else one.matte
+        settled[index].over(Box(0, 0, *one.size), (256, 256)) > 0 if index in settled else one.matte
         for index, one in enumerate(references)
     )
     known = [None if matte is None else _cover(matte) for matte in mattes]
     inputs = [
         part
         for one, cover in zip(references, known, strict=True)
-        for part in (one.image, one.near, None if cover is None else cover.numpy())
+        for part in (one.content, one.near, None if cover is None else cover.numpy())
     ]
     found = kept_outlines(networks, "search", inputs, lambda: _search(networks, references, known, advance).values())
     return dict(zip(sought, found, strict=True))
@@ -103,7 +103,7 @@ def _search(
     advance: Callable[[], None],
 ) -> dict[int, Outline]:
     """Outlines of what the photos share, for those of which the subject's `_cover` is not `known`."""
-    wide = [around(one.near, size_of(one.image)) if one.near else Box(0, 0, *size_of(one.image)) for one in references]
+    wide = [around(one.near, one.size) if one.near else Box(0, 0, *one.size) for one in references]
     features = [networks.features(one.image[frame.slices], CELLS) for one, frame in zip(references, wide, strict=True)]
     sought = [index for index, cover in enumerate(known) if cover is None]
     frames, wide_features, wide_maps = list(wide), list(features), likelihoods(features, known)
@@ -133,7 +133,7 @@ def _search(
         outline = Outline(field, frame, doubtful=is_doubtful(field, maps[index]))
         return replace(
             outline,
-            fringe=Box.union([outline.bounds, fringe & around(outline.bounds, size_of(references[index].image))]),
+            fringe=Box.union([outline.bounds, fringe & around(outline.bounds, references[index].size)]),
         )
 
     def ask(index: int) -> Outline:

@@ -60,7 +60,7 @@ def make_person(
     networks, notes, marked, faces = networks or Networks(), [], [], []
     for reference in references:
         face, body, note = _person_in(reference, networks, number)
-        marked.append(replace(reference, box=body))
+        marked.append(reference.but(box=body))
         faces.append(face)
         notes += [note] if note else []
         if face.box.width < TINY:
