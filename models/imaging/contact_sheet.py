@@ -6,7 +6,7 @@ import numpy as np
 from PIL import Image, ImageDraw
 
 from ..arrays import to_bytes
-from .captions import write_caption
+from .lettering import write_caption
 
 PAPER, INK = (38, 38, 42), (235, 235, 235)
 GAP = 8

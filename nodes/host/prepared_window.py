@@ -12,7 +12,7 @@ from .sockets import WindowType
 
 def prepared_window(hidden: Any) -> list[Any] | None:
     """The link to a better window than the running node's own: that which its image was sampled for."""
-    links = links_of(hidden)
+    links = links_of(hidden) if hidden and hidden.dynprompt else {}  # called from Python, a node is in no graph
     if not {"window", "image"} <= links.keys():
         return None
     for node_id in upstream(hidden, links["image"][0]):

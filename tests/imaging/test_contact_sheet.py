@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from scenemate.models.imaging import captions
+from scenemate.models.imaging import lettering
 from scenemate.models.imaging.box import Box
 from scenemate.models.imaging.contact_sheet import contact_sheet
 
@@ -23,7 +23,7 @@ def test_a_name_as_macos_stores_it_looks_the_same():
 
 
 def test_with_no_system_font_an_accent_is_dropped_and_no_box_is_drawn(monkeypatch):
-    monkeypatch.setattr(captions, "FONTS", ())
+    monkeypatch.setattr(lettering, "FONTS", ())
     assert np.array_equal(written("Bière Ж"), written("Biere ?"))
 
 

@@ -38,7 +38,7 @@ class Fit:
         return float(np.sqrt(size[0] * size[1] / self.matte.size) / self.warp.extent())
 
 
-class Target:
+class Recipient:
     """The part of an H×W×3 picture that is to get detail, prepared once for any number of cut-outs."""
 
     def __init__(self, image: np.ndarray, place: Box) -> None:

@@ -6,7 +6,7 @@ import numpy as np
 
 from ...arrays import capped, resize, size_of
 from ..pixels import blur, blur_where, grey, grow, ramp, shrink, spread, stretch
-from .fitting import LAYOUT, Fit, Target
+from .fitting import LAYOUT, Fit, Recipient
 from .matching import band, correlation
 
 LIGHT_SIDE = 320  # light is smooth, and is read at no more than this
@@ -21,13 +21,13 @@ CURVE_PRIOR = 3e-4, 1e-5, 3e-4  # the pull on a tone curve's three terms, toward
 STRAIGHT = np.array([0, 1, 0], np.float32)
 
 
-def carried(target: Target, fit: Fit, own_tones: bool = False) -> tuple[np.ndarray, np.ndarray]:
-    """The cut-out over the target's box and under its light, and how surely it belongs at each pixel.
+def carried(recipient: Recipient, fit: Fit, own_tones: bool = False) -> tuple[np.ndarray, np.ndarray]:
+    """The cut-out over the recipient's box and under its light, and how surely it belongs at each pixel.
 
-    With `own_tones` the light only multiplies it. Otherwise it also takes on the target's contrast.
+    With `own_tones` the light only multiplies it. Otherwise it also takes on the recipient's contrast.
     """
-    pixels, size, fit = target.pixels, target.box.size, target.finished(fit)
-    small, result = capped(size, LIGHT_SIDE), resize(target.work, capped(size, LIGHT_SIDE))
+    pixels, size, fit = recipient.pixels, recipient.box.size, recipient.finished(fit)
+    small, result = capped(size, LIGHT_SIDE), resize(recipient.work, capped(size, LIGHT_SIDE))
     reduced = capped(size_of(fit.matte), round(max(fit.matte.shape) * fit.enlargement(size) * 1.3))
     source = fit.warp.pull(resize(fit.image, reduced), size).clip(0, 1)
     matte = stretch(fit.matte, capped(size_of(fit.matte), max(small)))
@@ -41,7 +41,7 @@ def carried(target: Target, fit: Fit, own_tones: bool = False) -> tuple[np.ndarr
     def light(toned: np.ndarray, sigma: float, trusted: np.ndarray) -> np.ndarray:
         return (blur_where(result, trusted, sigma * side) + 0.01) / (blur_where(toned, trusted, sigma * side) + 0.01)
 
-    middling = resize(source, size_of(target.work))
+    middling = resize(source, size_of(recipient.work))
     terms = [np.ones_like(result), resize(middling, small), resize(middling * middling, small)]
     curve = STRAIGHT
     if not own_tones:

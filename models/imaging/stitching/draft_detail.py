@@ -4,7 +4,7 @@ import numpy as np
 
 from ...arrays import size_of
 from ..box import Box
-from ..detail.fitting import Target
+from ..detail.fitting import Recipient
 from ..detail.transfer import carried
 from ..layer import Layer
 from ..pixels import blur, edges_of, grey, mix, spread
@@ -18,12 +18,14 @@ def restore_draft(image: np.ndarray, matte: np.ndarray, draft: Layer, strength: 
     cover = np.ascontiguousarray(draft.pixels[..., 3])
     if not (place := Box.between(*edges_of(draft.rect))).clipped(size_of(image)).area:
         return
-    target = Target(image, place)
-    fit = target.fit(draft.pixels[..., :3] / spread(np.maximum(cover, 1e-3)), cover)
+    recipient = Recipient(image, place)
+    fit = recipient.fit(draft.pixels[..., :3] / spread(np.maximum(cover, 1e-3)), cover)
     if not (fit and fit.is_sure):
         return
-    relit, weight = carried(target, fit, own_tones=True)  # a VAE greys strong colours, which is no part of the light
-    weight *= matte[target.box.slices] * np.float32(strength)
-    ours, theirs = (float((np.abs(one - blur(one, 1.5)) * weight).sum()) for one in map(grey, (relit, target.pixels)))
+    relit, weight = carried(recipient, fit, own_tones=True)  # a VAE greys strong colours, which is no part of the light
+    weight *= matte[recipient.box.slices] * np.float32(strength)
+    ours, theirs = (
+        float((np.abs(one - blur(one, 1.5)) * weight).sum()) for one in map(grey, (relit, recipient.pixels))
+    )
     if ours >= AS_DETAILED * theirs:
-        image[target.box.slices][..., :3] = mix(target.pixels, relit, weight)
+        image[recipient.box.slices][..., :3] = mix(recipient.pixels, relit, weight)

@@ -7,7 +7,7 @@ import numpy as np
 
 from ...arrays import size_of
 from ...imaging.box import Box
-from ...imaging.detail.fitting import Target
+from ...imaging.detail.fitting import Recipient
 from ...imaging.detail.transfer import carried
 from ...imaging.pixels import mix, reframe
 from ...opencv import cv2
@@ -53,20 +53,22 @@ def restore_detail(
 
     Nothing changes beyond `mask`, which is of the whole picture at any size.
     """
-    target = Target(image, place)
-    fits = {view: fit for view in subject.most_different(VIEWS) if (fit := target.fit(view.image, view.matte))}
+    recipient = Recipient(image, place)
+    fits = {view: fit for view in subject.most_different(VIEWS) if (fit := recipient.fit(view.image, view.matte))}
     sure = {
-        view: fit for view, fit in fits.items() if fit.is_sure and fit.enlargement(target.box.size) <= MAX_ENLARGEMENT
+        view: fit
+        for view, fit in fits.items()
+        if fit.is_sure and fit.enlargement(recipient.box.size) <= MAX_ENLARGEMENT
     }
     if not sure:
         return None
     view, best = max(sure.items(), key=lambda one: one[1].likeness)
     # A thing's far side has the near one's outline and often its layout, but mirrored.
-    rival = target.fit(cv2.flip(view.image, 1), cv2.flip(view.matte, 1))
+    rival = recipient.fit(cv2.flip(view.image, 1), cv2.flip(view.matte, 1))
     if rival and rival.likeness > best.likeness:
         return None
-    relit, weight = carried(target, best)
+    relit, weight = carried(recipient, best)
     weight *= np.float32(strength)
     if mask is not None:
-        weight *= reframe(mask, Box(0, 0, *size_of(image)), target.box, target.box.size).clip(0, 1)
-    return Restored(subject.views.index(view) + 1, target.box, mix(target.pixels, relit, weight), weight)
+        weight *= reframe(mask, Box(0, 0, *size_of(image)), recipient.box, recipient.box.size).clip(0, 1)
+    return Restored(subject.views.index(view) + 1, recipient.box, mix(recipient.pixels, relit, weight), weight)
