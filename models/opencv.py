@@ -7,7 +7,7 @@ from .lazy import required
 
 class _Deferred:
     def __getattr__(self, name: str) -> Any:
-        return getattr(required("cv2", "OpenCV"), name)
+        return vars(self).setdefault(name, getattr(required("cv2", "OpenCV"), name))  # so it is looked up once
 
 
 cv2 = _Deferred()

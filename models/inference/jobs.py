@@ -74,7 +74,7 @@ def inserted(
 
 
 def removed(job: Job, diffusion: "DiffusionModel", networks: Networks | None = None) -> Composite:
-    window = job.window(diffusion)
+    window = replace(job, task="removal").window(diffusion)
     plan = plan_removal(diffusion.preset, window, job.request)
     return _stitched(job, plan, window, _sampled(plan, diffusion, job.sampling), networks)
 

@@ -11,9 +11,9 @@ from ..errors import InputError
 from ..generation.plan import Plan, Request
 from ..generation.presets import Preset
 from ..generation.recipes import plan_generation, plan_insertion, plan_removal
-from ..imaging import Window, crop_window
 from ..imaging.box import Box
 from ..imaging.masks import box_mask
+from ..imaging.window import Window, WindowTask, crop_window
 from ..inference.steps import window_options
 from .settings import Settings
 
@@ -54,7 +54,7 @@ def plan_example(example: Example, preset: Preset, settings: Settings) -> Exampl
         return _subject_plan(example, preset, (settings.cell, settings.cell))
     assert example.background is not None
     if settings.task == "removal":
-        window = window_on(example.target, example.box, preset, settings.cell)
+        window = window_on(example.target, example.box, preset, settings.cell, "removal")
         plan, answer = plan_removal(preset, window, Request()), example.background
     else:
         request = Request(pose=settings.pose, view_megapixels=settings.view_megapixels)
@@ -63,10 +63,10 @@ def plan_example(example: Example, preset: Preset, settings: Settings) -> Exampl
     return ExamplePlan(plan, window.cropped(answer[None], "answer"), window.mask)
 
 
-def window_on(scene: np.ndarray, box: Box, preset: Preset, resolution: int) -> Window:
+def window_on(scene: np.ndarray, box: Box, preset: Preset, resolution: int, task: WindowTask = "insertion") -> Window:
     """As Insert and Remove cut it."""
     mask = box_mask(size_of(scene), [[box]])
-    return crop_window(torch.from_numpy(scene)[None], mask, **window_options(preset, resolution))
+    return crop_window(torch.from_numpy(scene)[None], mask, task=task, **window_options(preset, resolution))
 
 
 def _subject_plan(example: Example, preset: Preset, size: Size) -> ExamplePlan:
