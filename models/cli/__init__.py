@@ -1,5 +1,7 @@
 """The `scenemate` command. Each command imports what it needs when it runs, so that `--help` is instant."""
 
+import atexit
+import gc
 import os
 import sys
 
@@ -22,6 +24,8 @@ from .commands.score import score
 from .commands.study import study
 from .commands.train import train
 
+COLLECT_AFTER = 10_000  # new objects; Python's own is 700, or 2000 from 3.13 on
+
 app = typer.Typer(help="Put the subject of a few photos into a scene.", add_completion=False)
 app.command("insert")(insert)
 app.command()(batch)
@@ -43,6 +47,10 @@ app.command()(demo)
 def main() -> None:
     """A user's mistake is one line on standard error, and exit status 2."""
     os.environ.setdefault("PYTORCH_ENABLE_MPS_FALLBACK", "1")  # what Apple's GPUs lack runs on the processor
+    # torch and transformers make a million objects that never become garbage. Searching them for cycles, again and again
+    # as they load and then at exit, took three seconds of a paste.
+    gc.set_threshold(COLLECT_AFTER)
+    atexit.register(gc.freeze)
     try:
         status = app(sys.argv[1:] or ["--help"], standalone_mode=False)
     except typer.Abort:

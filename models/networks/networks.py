@@ -84,18 +84,20 @@ class Networks:
     def outlines(self, embedding: list[torch.Tensor], prompts: Sequence[Prompt]) -> tuple[torch.Tensor, torch.Tensor]:
         """Three readings of each prompt, as logits with a quarter of the side, and SAM's estimate of each one's IoU."""
         outliner = self._outliner_at(embedding[-1].shape[-1] * SAM_STRIDES[-1])
-        logits, quality = [], []
-        for prompt in prompts:
-            points = torch.tensor([[prompt]], device=self.device)
+        logits, quality = {}, {}
+        for length in {len(prompt) for prompt in prompts}:  # prompts of one length make a batch
+            indices = [index for index, prompt in enumerate(prompts) if len(prompt) == length]
+            points = torch.tensor([[prompts[index] for index in indices]], dtype=torch.float32, device=self.device)
             with self._running():
                 output = outliner(
                     image_embeddings=embedding,
                     input_points=points[..., :2] * SAM_SIDE,
                     input_labels=points[..., 2].long(),
                 )
-            logits.append(output.pred_masks[0, 0].float().cpu())
-            quality.append(output.iou_scores[0, 0].float().cpu())
-        return torch.cat(logits), torch.cat(quality)
+            logits |= dict(zip(indices, output.pred_masks[0].float().cpu(), strict=True))
+            quality |= dict(zip(indices, output.iou_scores[0].float().cpu(), strict=True))
+        order = range(len(prompts))
+        return torch.cat([logits[index] for index in order]), torch.cat([quality[index] for index in order])
 
     @cached_property
     def face_detector(self) -> FaceDetector:
