@@ -111,6 +111,17 @@ def test_the_subject_stands_behind_a_person_whose_face_its_placement_would_cover
     assert "stands behind that person" in notes[0]
 
 
+def test_a_head_above_the_new_persons_shoulder_is_kept_alone(networks):
+    protect, notes = protected(group(), Box(350, 60, 300, 240), networks)
+    assert protect[105, 390] and not protect[260, 440] and not notes
+
+
+def test_a_head_in_profile_is_kept_whole_and_a_distant_face_is_not_covered(data, networks):
+    kitchen = read_photo(data / "clutter" / "000000005802.jpg").srgb()
+    protect, notes = protected(kitchen, Box(290, 120, 340, 359), networks)
+    assert [protect[y, x] for x, y in ((130, 150), (208, 120), (235, 130), (428, 202))] == [1, 1, 0, 1] and notes
+
+
 def test_a_placement_on_a_face_leaves_that_one_open_and_the_artists_own_mask_stays(networks):
     scene, face, own = Photo(launch_pad((640, 428))).tensor(), Box(345, 188, 21, 21), Box(330, 170, 10, 10)
     plain = crop_window(scene, *(box_mask((640, 428), [[box]]) for box in (face.grown(8), own)), resolution=128)

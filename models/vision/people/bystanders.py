@@ -18,6 +18,7 @@ from .silhouettes import Silhouette, find_silhouettes
 
 AROUND = 0.15  # of the frame: the search goes this far beyond it, for a face that its edge would cut
 MOSTLY_FACE = 0.15  # a placement of which a face is this much was drawn for the face
+OWN_HEAD = 0.3  # of the placement's width: how far from its middle the new person's head may reach
 DISTANT = 1 / 25  # of the placement's height: a smaller head that shows no face is part of the background
 
 
@@ -60,12 +61,18 @@ def _kept_of(person: Silhouette, head: Box, regions: Sequence[Region], behind: b
         return person.matte, ""
     if not person.has_face and head.height < DISTANT * min(region.box.height for region in regions):
         return 0 * person.matte, ""
-    if is_covered:
+    if is_covered and not _is_above_a_shoulder(head, regions[int(np.argmax(covered))].box):
         return person.matte, (
             f"The placement would cover the head at {head}, so the subject stands behind that person. Move the "
             "placement, or set stand to go over faces too."
         )
     return person.head_matte, ""
+
+
+def _is_above_a_shoulder(head: Box, place: Box) -> bool:
+    """A person leaves the upper corners of their box free."""
+    aside = abs(head.x + head.right - place.x - place.right) / 2
+    return aside > OWN_HEAD * place.width and head.y + head.height / 2 < place.y + place.height / 3
 
 
 def _protecting(crop: Crop, frame: Box, patch: np.ndarray, window: Window) -> Crop:

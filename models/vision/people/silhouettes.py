@@ -17,6 +17,7 @@ from .face import Face, oval
 from .person import CERTAIN, find_people, pair_up
 
 HAIR = 0.45  # how far a head goes beyond its face's box, in sizes of that
+PROFILE = 0.9  # and how far sideways, when it is seen in profile
 NECK = 0.12  # of the head's oval: over this it fades into the body
 CORE = 0.8  # the oval with this share of a face's box is kept whatever SAM says
 FOUND = 0.6  # an outline that covers less of a face's box has missed it, and an oval stands in for the head
@@ -30,7 +31,7 @@ class Silhouette:
 
     @property
     def head_matte(self) -> np.ndarray:
-        zone = _whole_head(self.head)
+        zone = _whole_head(self.head, PROFILE if self.has_face else HAIR)
         return self.matte * _laid(oval(zone.size, 1 / (1 + NECK), NECK), zone, size_of(self.matte))
 
 
@@ -82,8 +83,8 @@ def _top_of(body: np.ndarray) -> Box:
     return Box(bounds.x + column, bounds.y + row, 0, 0).grown(radius)
 
 
-def _whole_head(face: Box) -> Box:
-    across, down = HAIR * max(face.size), HAIR * face.height
+def _whole_head(face: Box, sideways: float = HAIR) -> Box:
+    across, down = sideways * max(face.size), HAIR * face.height
     return Box.between(face.x - across, face.y - 1.4 * down, face.right + across, face.bottom + 0.7 * down)
 
 
