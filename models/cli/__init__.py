@@ -47,8 +47,8 @@ app.command()(demo)
 def main() -> None:
     """A user's mistake is one line on standard error, and exit status 2."""
     os.environ.setdefault("PYTORCH_ENABLE_MPS_FALLBACK", "1")  # what Apple's GPUs lack runs on the processor
-    # torch and transformers make a million objects that never become garbage. Searching them for cycles, again and again
-    # as they load and then at exit, took three seconds of a paste.
+    # torch and transformers make a million objects that never become garbage. Searching them for cycles, over and
+    # over as they load and then at exit, took three seconds of a paste.
     gc.set_threshold(COLLECT_AFTER)
     atexit.register(gc.freeze)
     try:

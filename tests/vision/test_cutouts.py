@@ -126,6 +126,16 @@ def test_clicks_are_read_from_text_and_a_mistake_is_named():
             with_clicks(photos, read_numbered_clicks(text))
 
 
+@pytest.mark.parametrize(
+    ("name", "numbers", "pixel"),
+    [("bear_plushie", (1, 2), (595, 195)), ("berry_bowl", (3, 0), (100, 410)), ("clock", (3,), (680, 295))],
+    ids=["a hat", "the far wall of a white bowl on white", "a bell, from one photo"],
+)
+def test_no_part_is_taken_for_a_prop_or_a_hole(data, networks, name, numbers, pixel):
+    references = read_references(data / "subjects" / name / f"{number:02}.jpg" for number in numbers)
+    assert cover(make_subject(references, networks=networks).views[0], pixel) == [1]
+
+
 def test_from_one_photo_props_are_left_out_and_the_artist_is_told(data, networks):
     for name, box in (("pink_sunglasses", Box(365, 580, 659, 310)), ("vase", Box(197, 271, 203, 660))):
         subject = make_subject(read_references([data / "subjects" / name / "00.jpg"]), networks=networks)

@@ -12,6 +12,7 @@ from ...networks.networks import Prompt
 from .likelihood import CELLS, nearest
 
 POINTS = 4
+COMPLETE = 0.7  # the quality from which a proposal may complete a part; SAM is less sure in a rough look
 KINSHIP = -0.15  # on the DreamBooth photos, bodies and straps score above −0.11; props and reflections below −0.29
 
 
@@ -78,7 +79,7 @@ def _whole(quality: torch.Tensor, covers: torch.Tensor, part: int, similarity: t
         added, lost = (cover - inside).clamp(min=0), (inside - cover).clamp(min=0)
         surer = quality[index] > quality[part] - 0.03
         if (
-            quality[index] > 0.78
+            quality[index] > COMPLETE
             and added.sum() > (0.04 if surer else 0.15) * inside.sum()
             and lost.sum() < 0.1 * inside.sum()
         ):

@@ -3,11 +3,10 @@
 from collections.abc import Sequence
 
 import numpy as np
-import torch
 
 from ...arrays import Size, size_of, to_bytes, to_float
 from ...imaging.box import Box
-from ...imaging.outlines import LIMIT, tidied
+from ...imaging.outlines import LIMIT
 from ...imaging.pixels import blur, grow, mix, shrink, stretch
 from ...networks import Networks
 from ..clicks import Click
@@ -39,18 +38,20 @@ def fine_matte(
     cells = side // 4, side // 4
     rough = outline.over(frame, cells)
     fringe = (outline.fringe or outline.bounds).within(frame).rescaled(frame.size, cells).clipped(cells)
+    shared = rough > 0 if outline.shared is None else Outline(outline.shared, outline.frame).over(frame, cells) > 0
     is_fine = len(outline.logits) > FINE_SIDE // 4  # SAM has already seen it close up at its full size
 
     def compute() -> dict[str, np.ndarray]:
         embedding, colours = networks.embed(image, side), to_float(image)
-        logits = rough if is_fine else refined(proposals_like(networks, embedding, rough > 0, fringe), rough)
-        logits = tidied(torch.from_numpy(logits))
+        logits = rough
+        if not is_fine:
+            logits = refined(proposals_like(networks, embedding, rough > 0, fringe, shared), rough, shared)
         logits = corrected(networks, embedding, with_holes(networks, embedding, logits, colours, holes), frame, clicks)
         return {"matte": to_bytes(softened(colours, Outline(logits, frame), frame, networks))}
 
     if not (rough > 0).any():
         return np.zeros(image.shape[:2], np.float32)
-    inputs = [image, frame, rough, fringe, is_fine, tuple(clicks), holes]
+    inputs = [image, frame, rough, fringe, shared, is_fine, tuple(clicks), holes]
     return to_float(kept(networks, "matte", inputs, compute)["matte"])
 
 

@@ -13,6 +13,10 @@ PROBES = 6
 WHOLE = 0.7  # the quality from which a proposal is taken for a thing
 ALIKE = 0.8  # the similarity from which two things are one: a pair of lenses has 0.9, a vase and a pot 0.7
 HELD = 0.4  # of a thing's edge. Berries share more of it with their bowl, and a pedestal less with what it bears
+JOINED, MOST = (
+    0.5,
+    0.8,
+)  # a proposal of this quality that holds this much of a clock and its bell makes them one
 GREAT = 0.25  # of all that stands out. With less, SAM has found only details of the subject
 UNSURE = 0.15  # the share of what stands out that may lie beside an outline before the artist is told
 
@@ -34,6 +38,7 @@ def focused(likelihood: torch.Tensor, probed: Candidates, features: torch.Tensor
     """The likelihood of the main thing alone, and a mask of the others, from SAM's answers to the `probes`."""
     covers, masks = cover_of(probed.logits).flatten(1), (probed.logits > 0).numpy()
     mass, similarity = covers @ (likelihood.flatten() - 0.3), features @ features.T
+    fair = [grow(mask, 2) for mask in masks[probed.quality.numpy() > JOINED]]  # grown, since a wire is outlined badly
 
     def likeness(members: list[int]) -> torch.Tensor:
         theirs = covers[members].amax(0)
@@ -41,8 +46,10 @@ def focused(likelihood: torch.Tensor, probed: Candidates, features: torch.Tensor
 
     def belongs(part: int, members: list[int]) -> bool:
         edge = masks[part] & ~shrink(masks[part], 1)
-        is_held = (edge & grow(masks[members].max(0), 3)).sum() > HELD * edge.sum()
-        return bool(is_held or likeness(members) @ covers[part] > ALIKE * covers[part].sum())
+        whole = masks[members].max(0)
+        is_held = (edge & grow(whole, 3)).sum() > HELD * edge.sum()
+        is_part = any(min(one[masks[part]].mean(), one[whole].mean()) > MOST for one in fair)
+        return bool(is_held or is_part or likeness(members) @ covers[part] > ALIKE * covers[part].sum())
 
     things: list[list[int]] = []
     taken = np.zeros_like(masks[0])
@@ -55,7 +62,7 @@ def focused(likelihood: torch.Tensor, probed: Candidates, features: torch.Tensor
             else:
                 things.append([index])
     main = max(things, key=lambda members: float(mass[members].sum()), default=[])
-    if mass[main].sum() <= GREAT * (likelihood - 0.3).clamp(min=0).sum():
+    if len(things) < 2 or mass[main].sum() <= GREAT * (likelihood - 0.3).clamp(min=0).sum():
         return likelihood, np.zeros_like(taken)
     others = taken & ~masks[main].any(0)
     own = covers[main].amax(0).view(CELLS, CELLS)

@@ -16,7 +16,7 @@ from ...networks.weights import DETECTOR, ENCODER, OUTLINER
 # The sides at which SAM sees a picture. It was trained at 1024, which takes seven times as long as 448.
 SKETCH_SIDE = 448  # enough to tell which thing is meant, and to choose among views
 FINE_SIDE = 768  # with the thing filling the picture, this resolves it as 1024 does a whole photo
-METHOD = 1  # raise it with any change to how outlines are found, so that those on disk are passed over
+METHOD = 2  # raise it with any change to how outlines are found, so that those on disk are passed over
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,6 +25,7 @@ class Outline:
     frame: Box  # the part of the photo that they cover
     fringe: Box | None = None  # how far thin parts that they miss may reach
     doubtful: bool = False  # something else in the photo may have been meant
+    shared: np.ndarray | None = None  # over the frame, coarse: positive on what the other photos show of the thing too
 
     @property
     def bounds(self) -> Box:
@@ -59,10 +60,11 @@ def kept_outlines(
         for index, one in enumerate(find()):
             arrays[f"logits {index}"] = one.logits.astype(np.float16)
             arrays[f"about {index}"] = np.array([*astuple(one.frame), *astuple(one.fringe or one.bounds), one.doubtful])
+            arrays[f"shared {index}"] = np.full((1, 1), -1, np.float32) if one.shared is None else one.shared
         return arrays
 
     arrays, outlines = kept(networks, step, inputs, compute), []
-    for index in range(len(arrays) // 2):
+    for index in range(len(arrays) // 3):
         logits, about = arrays[f"logits {index}"].astype(np.float32), arrays[f"about {index}"].tolist()
-        outlines.append(Outline(logits, Box(*about[:4]), Box(*about[4:8]), bool(about[8])))
+        outlines.append(Outline(logits, Box(*about[:4]), Box(*about[4:8]), bool(about[8]), arrays[f"shared {index}"]))
     return outlines

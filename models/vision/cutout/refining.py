@@ -13,6 +13,7 @@ from ...networks.networks import Prompt
 POINTS = 4
 THIN = 1 / 48  # of the picture's side: half the width of what a rough outline may miss, such as a strap
 SOUND = 0.6  # the quality from which a proposal is heard
+TRUSTED = 0.8  # the quality from which it may add a part that the other photos show
 AGREES = 0.75  # IoU with the rough outline. Below it SAM has outlined something else, and the rough one stands
 
 
@@ -28,24 +29,32 @@ def inner_points(mask: np.ndarray, count: int = POINTS) -> Prompt:
     return points
 
 
-def proposals_like(networks: Networks, embedding: list[torch.Tensor], rough: np.ndarray, fringe: Box) -> Candidates:
+def proposals_like(
+    networks: Networks, embedding: list[torch.Tensor], rough: np.ndarray, fringe: Box, shared: np.ndarray
+) -> Candidates:
+    """`shared` marks what the other photos show of the thing too."""
     size, bounds, points = size_of(rough), Box.around(rough), inner_points(rough)
     box, loose = box_prompt(bounds, size), box_prompt(Box.union([bounds, fringe]), size)
-    return propose(networks, embedding, [box, [*box, *points], [*loose, *points[:2]], points, points[:1]])
+    prompts = [box, [*box, *points], [*loose, *points[:2]], points, points[:1]]
+    if (missed := shrink(shared & ~rough, THIN * len(rough))).any():
+        prompts.append([*loose, points[0], *inner_points(missed, 1)])
+    return propose(networks, embedding, prompts)
 
 
-def refined(proposals: Candidates, rough: np.ndarray) -> np.ndarray:
+def refined(proposals: Candidates, rough: np.ndarray, shared: np.ndarray) -> np.ndarray:
     """Logits, from the `rough` ones at the proposals' size."""
     inside, radius = rough > 0, THIN * len(rough)
     logits, quality = proposals.logits.numpy().clip(-LIMIT, LIMIT), proposals.quality.numpy()
 
-    def agreement(field: np.ndarray) -> float:
-        """IoU, but for thin additions and the edge's exact place, which are what a closer look is for."""
-        extra = grow(shrink((field > 0) & ~inside, radius / 2), radius / 2)
+    def agreement(field: np.ndarray, sure: float = 0) -> float:
+        """Like IoU. Thin additions and the edge's exact place are what a closer look is for, and shared parts gain."""
+        extra = grow(shrink((field > 0) & ~inside, 0.75 * radius), 0.75 * radius)
         lost = grow(shrink(inside & (field <= 0), 1), 1)
-        return float((inside.sum() - lost.sum()) / (inside.sum() + 2 * extra.sum()))
+        expected = shared & (sure > TRUSTED)
+        found, stray = (extra & expected).sum(), (extra & ~grow(expected, radius)).sum()
+        return float((inside.sum() + found - lost.sum()) / (inside.sum() + 2 * stray))
 
-    fits = np.array([agreement(field) for field in logits])
+    fits = np.array(list(map(agreement, logits, quality)))
     # Of two that agree alike, the one with the strap or the aerial is better.
     reaching = [((field > 0) & ~grow(inside, radius)).sum() > 0.003 * inside.sum() for field in logits]
     best = int(np.argmax(fits + quality / 4 + 0.02 * (reaching & (quality > SOUND))))
@@ -54,4 +63,4 @@ def refined(proposals: Candidates, rough: np.ndarray) -> np.ndarray:
     joined = [agreement(np.maximum(field, other)) * (sure > SOUND) for other, sure in zip(logits, quality, strict=True)]
     if max(joined) > fits[best] + 0.02:
         field = np.maximum(field, logits[np.argmax(joined)])
-    return field if agreement(field) >= AGREES else rough
+    return field if agreement(field, quality[best]) >= AGREES else rough

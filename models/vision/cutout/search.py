@@ -22,6 +22,7 @@ from .outline import SKETCH_SIDE, Outline, around, kept_outlines
 
 SMALL = 0.45  # a subject that spans less of its photo is outlined close up
 FRINGE = 0.25  # the likelihood that an aerial or a strap still has
+SHARED = 0.6  # the likelihood from which a part that the rough outline lacks, like a bear's hat, is looked for again
 FILLS = 0.7  # how well an outline must fit its box, times SAM's trust in it, for one look to be enough
 SAME_PICK = 0.5  # the IoU of an outline's bounds before and after clicks
 
@@ -116,21 +117,25 @@ def _search(
         if not references[index].near and max(np.divide(box.size, frames[index].size)) <= SMALL:
             frames[index] = around(box, frames[index].size)
             features[index] = networks.features(references[index].image[frames[index].slices], CELLS)
-    maps = likelihoods(features, known)
+    maps = list(wide_maps) if frames == wide else likelihoods(features, known)
     proposals: dict[int, Candidates] = {}
     probed: dict[int, Candidates] = {}
 
+    def focus(index: int, likely: torch.Tensor) -> tuple[torch.Tensor, np.ndarray]:
+        """Other photos tell a prop from a part of the subject better than SAM can."""
+        if len(references) > 1:
+            return likely, np.zeros(probed[index].logits.shape[1:], bool)
+        return focused(likely, probed[index], features[index])
+
     def choose(index: int, likely: torch.Tensor) -> Outline:
-        likelihood, others = focused(likely, probed[index], features[index])
+        likelihood, others = focus(index, likely)
         logits = best_fit(proposals[index], likelihood, features[index])
         field = tidied(logits.masked_fill(torch.from_numpy(others), -LIMIT))
         frame = frames[index]
-        fringe = (
-            likely_box(maps[index] * (1 - _cover(grow(others, 2))), FRINGE)
-            .rescaled((CELLS, CELLS), frame.size)
-            .moved(frame.x, frame.y)
-        )
-        outline = Outline(field, frame, doubtful=is_doubtful(field, maps[index]))
+        areas = likely_box(maps[index] * (1 - _cover(grow(others, 2))), FRINGE), likely_box(likelihood, SHARED)
+        fringe = Box.union(areas).rescaled((CELLS, CELLS), frame.size).moved(frame.x, frame.y)
+        shared = likely.numpy() - SHARED if len(references) > 1 else None
+        outline = Outline(field, frame, doubtful=is_doubtful(field, maps[index]), shared=shared)
         return replace(
             outline,
             fringe=Box.union([outline.bounds, fringe & around(outline.bounds, references[index].size)]),
@@ -139,7 +144,7 @@ def _search(
     def ask(index: int) -> Outline:
         embedding = networks.embed(references[index].image[frames[index].slices], SKETCH_SIDE)
         first = probed[index] = propose(networks, embedding, probes(maps[index]))
-        aimed = propose(networks, embedding, prompts_for(focused(maps[index], first, features[index])[0]))
+        aimed = propose(networks, embedding, prompts_for(focus(index, maps[index])[0]))
         proposals[index] = Candidates(
             torch.cat([aimed.logits, first.logits]), torch.cat([aimed.quality, first.quality])
         )
