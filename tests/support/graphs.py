@@ -44,6 +44,8 @@ class Graph(dict):
                 self.swap(key, "ProbeSmallQwen", unet_name=inputs["unet_name"])
             elif kind in ("StyleModelLoader", "CLIPVisionLoader"):
                 self.swap(key, "ProbeSmallRedux" if kind == "StyleModelLoader" else "ProbeSmallSiglip")
+            elif kind == "LoadBackgroundRemovalModel":
+                self.swap(key, "ProbeChromaKey")
             elif kind == "CheckpointLoaderSimple":
                 clip = self.add("ProbeSmallTextEncoder", family="sdxl" if "xl" in inputs["ckpt_name"] else "sd15")
                 for other in self.values():

@@ -48,6 +48,8 @@ def workflow_runner(host):
             elif kind == "FindRecurrences":
                 graph[inputs["image"][0]]["inputs"]["image"] = "cups/00.jpg"
                 graph[inputs["library"][0]]["inputs"]["photos"] = "cups"
+            elif kind == "RemoveBackground":
+                graph[inputs["image"][0]]["inputs"]["image"] = "ball.png"
             elif kind == "LoadObjectMate":
                 inputs |= {"checkpoint": install(host, WEIGHTS / "insertion-cached.safetensors"), "base": "none"}
             elif kind == "LoadScenes":

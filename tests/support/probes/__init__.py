@@ -85,6 +85,12 @@ def ProbeSmallRedux():
     return (small.redux(),)
 
 
+@node(("BACKGROUND_REMOVAL",))
+def ProbeChromaKey():
+    """In place of BiRefNet, which has no small form: what has the colour of the first corner is background."""
+    return (SimpleNamespace(encode_image=lambda image: ((image - image[:, :1, :1]).norm(dim=3) * 4).clamp(max=1)),)
+
+
 @node(("CLIP_VISION",))
 def ProbeSmallSiglip():
     return (small.siglip(),)
