@@ -11,6 +11,7 @@ from enum import EnumMeta
 from pathlib import Path, PureWindowsPath
 from types import UnionType
 from typing import Any, get_args, get_origin, get_type_hints
+from unicodedata import normalize
 
 import typer
 
@@ -44,6 +45,7 @@ NO = "0 - n no off false nein non não nie nee falsch faux falso onwaar fałsz n
 NO += "yanl\u0131ş ложь хибність ψευδές"
 # Plain "CSV" is in the code page of the Windows that saved it, and does not say which.
 CODE_PAGES = [f"cp{number}" for number in (1252, 1250, 1251, 932, 936, 949, 950, 1253, 1254, 1255, 1256, 1257, 874)]
+EXCEL_ERROR = re.compile(r"#(N/[AD]|NV|[^\W\d][\w/]*[!?])", re.IGNORECASE)
 NO_FILE_NAME = re.compile(r'[<>:"|?*\x00-\x1f]|^\.|[ .]$|^(con|prn|aux|nul|com\d|lpt\d)(\.|$)', re.IGNORECASE)
 
 
@@ -107,6 +109,9 @@ def _table(file: Path, columns: Mapping[str, tuple[str, ...]], home: Path) -> tu
 def _completed(cells: Mapping[str, str], names: Counter[str]) -> dict[str, str]:
     """Without the empty cells; with the box in one cell, and with a name and an ending for the output."""
     cells = {name: cell for name, cell in cells.items() if cell}
+    for name, cell in cells.items():
+        if EXCEL_ERROR.fullmatch(cell):
+            raise InputError(f"It has the error {cell} for {name}. Mend the formula.")
     for name, title in (("scene", "scene"), ("reference", "subject")):
         if not _several(cells.get(name, "")):
             raise InputError(f"It has no {title}.")
@@ -166,5 +171,7 @@ def _several(cell: str) -> list[str]:
 
 
 def _input(cell: str, home: Path) -> Path:
-    """From the spreadsheet's folder, or in full as Windows copies it."""
-    return home / cell.strip('"').replace("\\", "/").replace("\0", "")
+    """From the spreadsheet's folder, or in full as Windows copies it. macOS stores accents in its own way."""
+    name = cell.strip('"').replace("\\", "/").replace("\0", "")
+    spellings = (home / one for one in (name, *(normalize(form, name) for form in ("NFC", "NFD", "NFKC"))))
+    return next(filter(os.path.exists, spellings), home / name)

@@ -64,13 +64,19 @@ def inserted(
     job: Job, subject: Subject, diffusion: "DiffusionModel | None", networks: Networks
 ) -> tuple[Composite, Window]:
     window = job.window(diffusion)
+    return inserted_in(window, job, subject, diffusion, networks), window
+
+
+def inserted_in(
+    window: Window, job: JobOptions, subject: Subject, diffusion: "DiffusionModel | None", networks: Networks
+) -> Composite:
     if diffusion is None:
-        return pasted(window, subject, job.company, networks, view=job.request.view), window
+        return pasted(window, subject, job.company, networks, view=job.request.view)
     plan = planned(diffusion.preset, window, subject, job.company, job.request, networks)
     images = _sampled(plan, diffusion, job.sampling, job.candidates)
     if job.candidates > 1:
         images = _most_faithful(images, plan.window or window, subject, networks)
-    return _stitched(job, plan, window, images, networks), window
+    return _stitched(job, plan, window, images, networks)
 
 
 def removed(job: Job, diffusion: "DiffusionModel", networks: Networks | None = None) -> Composite:
@@ -87,7 +93,9 @@ def generated(
     return _sampled(plan, diffusion, sampling), plan.notes
 
 
-def _stitched(job: Job, plan: Plan, window: Window, images: torch.Tensor, networks: Networks | None) -> Composite:
+def _stitched(
+    job: JobOptions, plan: Plan, window: Window, images: torch.Tensor, networks: Networks | None
+) -> Composite:
     result = stitch(plan.window or window, images, softness=job.softness, detail=job.detail, networks=networks)
     return replace(result, notes=plan.notes + result.notes, views=plan.views)
 

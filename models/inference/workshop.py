@@ -1,6 +1,6 @@
 """Carrying out orders. The last subject, model and scene are kept for the next."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -8,6 +8,7 @@ import torch
 
 from ..errors import InputError
 from ..imaging import Composite, Window
+from ..imaging.composite import Laid
 from ..imaging.layered import sheets_of
 from ..imaging.masks import box_mask, joined, read_mask
 from ..imaging.split_layers import split_layers
@@ -20,7 +21,7 @@ from ..networks import Networks
 from ..vision import Subject, read_references, things_in_front
 from ..vision.kinds import subject_of
 from ..vision.reference_photos import with_boxes, with_clicks
-from .jobs import Job, inserted, removed
+from .jobs import Job, inserted_in, removed
 from .orders import Front, Order, SubjectPhotos
 from .steps import next_protect
 
@@ -56,6 +57,17 @@ class Workshop:
         check_destination(order.output, photo, layered=True)
         if order.save_protect:
             check_destination(order.save_protect, Photo(photo.pixels[:1, :1, :1].astype("u1")))
+        outcome, laid = self._made(order, photo, before_writing)
+        sheets = sheets_of(photo, outcome.photo, laid) if order.output.suffix.lower() == ".psd" else None
+        del laid
+        if sheets:
+            write_psd(order.output, outcome.photo, sheets)
+        else:
+            write_photo(order.output, outcome.photo)
+        return outcome
+
+    def _made(self, order: Order, photo: Photo, before_writing: Callable[[], None]) -> tuple[Outcome, Sequence[Laid]]:
+        """All but the output's own file, which is written once the masks and floats have been let go of."""
         mask = read_mask(order.mask) if order.mask else box_mask(photo.size, [order.boxes])
         protect = read_mask(order.front.protect, white_marks=True) if order.front.protect else None
         in_floats = order.model or order.restore or order.layers
@@ -66,11 +78,13 @@ class Workshop:
         subject = replace(subject, name=order.name.strip()) if subject and order.name.strip() else subject
         job = replace(job, protect=self._in_front(order.front, photo, mask, protect))
         diffusion = self._last("model", model, lambda: _loaded(*model)) if (model := order.model) else None
+        scene, window = job.scene, job.window(diffusion)
         if subject:
-            result, window = inserted(job, subject, diffusion, self.networks)
+            del job, mask, protect  # the window has what it needs of them
+            result = inserted_in(window, order.options, subject, diffusion, self.networks)
         else:
             assert diffusion
-            result, window = removed(job, diffusion, self.networks), job.window(diffusion)
+            result = removed(job, diffusion, self.networks)
         notes = _restored(result, window, subject) if order.restore and subject else ()
 
         image = result.image[0].numpy()
@@ -79,13 +93,10 @@ class Workshop:
         else:
             flat = photo.with_pixels(image)
         before_writing()
-        _write_parts(order, job, photo, result, window)
-        if order.output.suffix.lower() == ".psd":
-            write_psd(order.output, flat, sheets_of(photo, flat, result.laid[0]))
-        else:
-            write_photo(order.output, flat)
+        _write_parts(order, scene, photo, result, window)
         views = [int(view) for view in result.views if view.isdigit()]
-        return Outcome(flat, diffusion.preset.recipe if diffusion else "paste", subject, views, notes + result.notes)
+        recipe = diffusion.preset.recipe if diffusion else "paste"
+        return Outcome(flat, recipe, subject, views, notes + result.notes), result.laid[0]
 
     def _in_profile(self, photos: SubjectPhotos, scene: Photo) -> Subject:
         colours = replace(scene, pixels=scene.pixels[:1, :1].copy())  # which does not hold on to the scene
@@ -128,12 +139,12 @@ def _restored(result: Composite, window: Window, subject: Subject) -> tuple[str,
     return tuple(restore_in_place(result.image[0].numpy(), places, subject, result.matte[0].numpy()))
 
 
-def _write_parts(order: Order, job: Job, photo: Photo, result: Composite, window: Window) -> None:
+def _write_parts(order: Order, scene: torch.Tensor | Photo, photo: Photo, result: Composite, window: Window) -> None:
     """The files that go with the output. It comes last, so that it is there only if they are."""
     if order.save_protect:
         write_photo(order.save_protect, Photo.of(next_protect(window, result)[0].numpy()))
     if order.layers:
-        assert isinstance(job.scene, torch.Tensor)
-        split = split_layers(job.scene, result.image, result.matte, result.shadow)
+        assert isinstance(scene, torch.Tensor)
+        split = split_layers(scene, result.image, result.matte, result.shadow)
         for file, layer in zip(order.layer_files(), (split.subject, split.shadow, split.effects), strict=True):
             write_photo(file, photo.with_pixels(layer[0].numpy()))

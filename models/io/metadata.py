@@ -1,7 +1,7 @@
 """What a photo says of itself, in EXIF, XMP and IPTC, and what of it stays true of a retouched copy."""
 
 import warnings
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from math import inf
@@ -140,13 +140,13 @@ def dpi_in(info: Mapping[Any, Any]) -> tuple[float, float] | None:
     return None
 
 
-def exif_of_tiff(file: IO[bytes]) -> bytes:
+def exif_of_tiff(file: IO[bytes], without: Container[int]) -> bytes:
     """A TIFF has its EXIF among its own tags."""
     exif = Image.Exif()
     with suppress(Exception):
         file.seek(0)
         exif.load_from_fp(file)
-    return _packed(_sound_tags(exif))
+    return _packed({tag: value for tag, value in _sound_tags(exif).items() if tag not in without})
 
 
 def tags_in(block: bytes) -> dict[int, Any]:

@@ -3,6 +3,7 @@
 import csv
 import math
 import re
+import warnings
 from collections.abc import Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
@@ -12,7 +13,7 @@ from ..errors import InputError
 
 SEPARATORS = ",;\t|"
 TITLE_LINES = 20  # the header is looked for among this many
-WORKBOOKS = ".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"
+WORKBOOKS = ".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"  # the last three only to be refused in plain words
 TOO_MANY = "has more cells than the header. Put quotes around a cell that holds the separator."
 
 Columns = Mapping[str, Sequence[str]]  # each column's spellings, in lower-case letters and digits alone
@@ -87,14 +88,17 @@ def _csv_lines(file: Path, columns: Columns, encoding: str, by_row: bool = False
 
 
 def _sheet_lines(file: Path, columns: Columns) -> list[Line]:
-    from python_calamine import CalamineError, CalamineWorkbook
+    import openpyxl
 
     try:
-        book = CalamineWorkbook.from_path(str(file))
-        sheets = [book.get_sheet_by_name(name).to_python(skip_empty_area=False) for name in book.sheet_names]
-    except (OSError, CalamineError) as error:
-        raise InputError(f"{file} cannot be read ({error}). Save it again.") from None
-    texts = [[[_text(cell) for cell in row] for row in sheet] for sheet in sheets]
+        with warnings.catch_warnings(), file.open("rb") as stream:
+            warnings.simplefilter("ignore")  # of styles and other features that it passes over
+            sheets = openpyxl.load_workbook(stream, read_only=True, data_only=True).worksheets
+            for one in sheets:
+                one.reset_dimensions()  # some programs state them wrongly
+            texts = [[list(map(_text, row)) for row in one.values] for one in sheets]
+    except Exception as error:  # a damaged one fails in many ways
+        raise InputError(f"{file} cannot be read ({error}). Save it again as .xlsx or as 'CSV UTF-8'.") from None
     starts = [(sheet, top) for sheet in texts for top in range(min(len(sheet), TITLE_LINES))]
     found = [len(_found(sheet[top], columns)) for sheet, top in starts]
     sheet, top = starts[found.index(max(found))] if starts else ([[]], 0)
@@ -102,7 +106,7 @@ def _sheet_lines(file: Path, columns: Columns) -> list[Line]:
 
 
 def _text(cell: object) -> str:
-    return str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell)
+    return "" if cell is None else str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell)
 
 
 def plain(title: str) -> str:

@@ -2,6 +2,7 @@ import csv
 import json
 import os
 from pathlib import Path
+from unicodedata import normalize
 
 import openpyxl
 import pytest
@@ -56,7 +57,14 @@ def run(*options, jobs="job/jobs.csv"):
 def test_a_row_as_excel_saves_it_anywhere_gives_what_insert_gives(name, encoding, delimiter, half, yes):
     Path("job/shoot").mkdir()
     scene = Path("job/room.jpg").rename(f"job/shoot/{name}.jpg")
-    cells = [f"shoot\\{name}.jpg", "ball.png", "60 50 40 40 | 120,60,30,30", half, yes, name]
+    cells = [
+        normalize("NFD" if encoding == "utf-16" else "NFC", f"shoot\\{name}.jpg"),
+        "ball.png",
+        "60 50 40 40 | 120,60,30,30",
+        half,
+        yes,
+        name,
+    ]
     if encoding:
         sheet([[""] * 6, cells], encoding=encoding, delimiter=delimiter)
     else:
@@ -81,6 +89,7 @@ def test_bad_rows_are_named_before_the_start_and_the_rest_is_made():
         "format": row("f.heic"),
         "yes or no": ["room.jpg", "ball.png", "9,9,9,9", "", "perhaps", "g"],
         "--shadow": ["room.jpg", "ball.png", "9,9,9,9", "7", "", "h"],
+        "#N/A for shadow": ["room.jpg", "ball.png", "9,9,9,9", "#N/A", "", "l"],
         "more cells": [*row("i"), "stray"],
     }
     sheet([row("a"), *bad.values(), row("j", scene="cut.jpg"), row("red/k.psd"), row("")])

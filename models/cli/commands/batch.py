@@ -10,7 +10,7 @@ from ..output import JsonOption, Overwrite, report, warn
 
 def batch(
     jobs: Annotated[
-        Path, typer.Argument(help="A spreadsheet with a row for each picture: .csv, .xlsx or .ods.", metavar="JOBS")
+        Path, typer.Argument(help="A spreadsheet with a row for each picture: .csv or .xlsx.", metavar="JOBS")
     ],
     output: Annotated[Path, typer.Option(metavar="FOLDER", help="Gets the pictures and a contact sheet.")],
     check: Annotated[bool, typer.Option("--check", help="Only check the rows, and write nothing.")] = False,

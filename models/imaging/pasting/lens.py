@@ -53,9 +53,12 @@ def grained(cutout: np.ndarray, grain: np.ndarray, seed: int) -> np.ndarray:
     if grain.max() < UNSEEN**2:
         return cutout
     lacking = np.sqrt((grain - grain_of(cutout, matte > 0.99)).clip(0)).astype(np.float32)
-    noise = sum(cv2.transform(_noise(size_of(matte), part, random), OPPONENT.T * lacking[part]) for part in (0, 1))
-    cover = spread(matte)
-    return np.dstack([np.clip(cutout[..., :3] + noise * cover, 0, cover), matte])
+    noise = cv2.transform(_noise(size_of(matte), 0, random), OPPONENT.T * lacking[0])
+    noise += cv2.transform(_noise(size_of(matte), 1, random), OPPONENT.T * lacking[1])
+    for rows in (slice(top, top + PATCH) for top in range(0, len(matte), PATCH)):  # in place, since it may be huge
+        cover = spread(matte[rows])
+        noise[rows] = np.clip(cutout[rows, :, :3] + noise[rows] * cover, 0, cover)
+    return np.dstack([noise, matte])
 
 
 def defocus_at(scene: np.ndarray, place: Box) -> float:
@@ -104,7 +107,10 @@ def _edge_blur(picture: np.ndarray) -> float:
 def _noise(size: tuple[int, int], is_coarse: int, random: np.random.Generator) -> np.ndarray:
     """h×w×3, with a variance of 1."""
     noise = random.standard_normal((size[1], size[0], 3), np.float32)
-    return blur(noise, COARSE) * np.float32(2 * sqrt(np.pi) * COARSE) if is_coarse else noise
+    if is_coarse:
+        noise = blur(noise, COARSE)
+        noise *= np.float32(2 * sqrt(np.pi) * COARSE)
+    return noise
 
 
 @cache

@@ -37,7 +37,9 @@ def open_tiff(file: IO[bytes]) -> Opened:
 
 def _info(page: Any, file: IO[bytes]) -> dict[str, Any]:
     """As Pillow gives it for other formats."""
-    info = {"exif": exif_of_tiff(file), "xmp": page.tags.valueof(Tag.XMLPacket)}
+    describes_layout = page.is_shaped or page.is_imagej or page.is_ome  # which a result will not have
+    exif = exif_of_tiff(file, [Tag.ImageDescription] * bool(describes_layout))
+    info = {"exif": exif, "xmp": page.tags.valueof(Tag.XMLPacket)}
     if tag := page.tags.get(Tag.IPTCNAA):  # often declared as whole numbers
         file.seek(tag.valueoffset)
         info["iptc"] = file.read(tag.valuebytecount)
