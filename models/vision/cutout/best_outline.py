@@ -13,6 +13,7 @@ from .likelihood import CELLS, nearest
 
 POINTS = 4
 COMPLETE = 0.7  # the quality from which a proposal may complete a part; SAM is less sure in a rough look
+FAIRLY = 0.45  # the likelihood of a back or a tail that few of the photos show
 KINSHIP = -0.15  # on the DreamBooth photos, bodies and straps score above −0.11; props and reflections below −0.29
 
 
@@ -44,8 +45,11 @@ def prompts_for(likelihood: torch.Tensor) -> list[Prompt]:
     return [*boxes, [*boxes[0], *points], points, with_tip]
 
 
-def best_fit(proposals: Candidates, likelihood: torch.Tensor, features: torch.Tensor) -> torch.Tensor:
-    """The logits that best cover the likelihood. A thing that SAM sees as several, like a full bowl, is joined."""
+def best_fit(proposals: Candidates, likelihood: torch.Tensor, features: torch.Tensor, is_shared: bool) -> torch.Tensor:
+    """The logits that best cover the likelihood. A thing that SAM sees as several, like a full bowl, is joined.
+
+    A likelihood that `is_shared` comes from other photos, and not from this one's alone.
+    """
     target = ((likelihood - 0.45) / 0.35).clamp(0, 1)
 
     def fit(covers: torch.Tensor) -> torch.Tensor:
@@ -53,7 +57,7 @@ def best_fit(proposals: Candidates, likelihood: torch.Tensor, features: torch.Te
 
     covers, similarity = cover_of(proposals.logits), features @ features.T
     best = int((fit(covers) * proposals.quality).argmax())
-    best = _whole(proposals.quality, covers.flatten(1), best, similarity)
+    best = _whole(proposals.quality, covers.flatten(1), best, similarity, likelihood.flatten() * is_shared)
     logits, cover = proposals.logits[best], covers[best]
     # What is joined must be held by the thing, or be more of the same, like a second lens. A prop beside it is neither.
     held = torch.zeros(CELLS, CELLS)
@@ -67,10 +71,13 @@ def best_fit(proposals: Candidates, likelihood: torch.Tensor, features: torch.Te
     return _with_thin_parts(proposals, logits, likelihood)
 
 
-def _whole(quality: torch.Tensor, covers: torch.Tensor, part: int, similarity: torch.Tensor) -> int:
+def _whole(
+    quality: torch.Tensor, covers: torch.Tensor, part: int, similarity: torch.Tensor, shared: torch.Tensor
+) -> int:
     """The proposal that completes `part`. Photos share an animal's head more clearly than its back.
 
-    What it adds must look about as much like the part as like the background, which a hand or a prop does not.
+    What it adds must look about as much like the part as like the background, which a hand or a prop does not;
+    or else be fairly likely by what the photos have `shared`.
     """
     inside = covers[part]
     like_part = nearest(similarity, inside >= inside.max() / 2)
@@ -85,6 +92,7 @@ def _whole(quality: torch.Tensor, covers: torch.Tensor, part: int, similarity: t
         ):
             like_rest = nearest(similarity, cover <= 0.1)
             kinship = float((like_part - like_rest) @ added / added.sum())
+            kinship += float(shared @ added > FAIRLY * added.sum())
             score = kinship + float(quality[index] - quality[part])
             if kinship > KINSHIP and score > highest:
                 best, highest = index, score

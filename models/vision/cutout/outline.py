@@ -16,7 +16,7 @@ from ...networks.weights import DETECTOR, ENCODER, OUTLINER
 # The sides at which SAM sees a picture. It was trained at 1024, which takes seven times as long as 448.
 SKETCH_SIDE = 448  # enough to tell which thing is meant, and to choose among views
 FINE_SIDE = 768  # with the thing filling the picture, this resolves it as 1024 does a whole photo
-METHOD = 2  # raise it with any change to how outlines are found, so that those on disk are passed over
+METHOD = 3  # raise it with any change to how outlines are found, so that those on disk are passed over
 
 
 @dataclass(frozen=True, eq=False)

@@ -127,14 +127,14 @@ def _search(
             return likely, np.zeros(probed[index].logits.shape[1:], bool)
         return focused(likely, probed[index], features[index])
 
-    def choose(index: int, likely: torch.Tensor) -> Outline:
+    def choose(index: int, likely: torch.Tensor, is_shared: bool = False) -> Outline:
         likelihood, others = focus(index, likely)
-        logits = best_fit(proposals[index], likelihood, features[index])
+        logits = best_fit(proposals[index], likelihood, features[index], is_shared)
         field = tidied(logits.masked_fill(torch.from_numpy(others), -LIMIT))
         frame = frames[index]
         areas = likely_box(maps[index] * (1 - _cover(grow(others, 2))), FRINGE), likely_box(likelihood, SHARED)
         fringe = Box.union(areas).rescaled((CELLS, CELLS), frame.size).moved(frame.x, frame.y)
-        shared = likely.numpy() - SHARED if len(references) > 1 else None
+        shared = likely.numpy() - SHARED if is_shared else None
         outline = Outline(field, frame, doubtful=is_doubtful(field, maps[index]), shared=shared)
         return replace(
             outline,
@@ -162,4 +162,4 @@ def _search(
         return outlines
     covers = [_cover(outlines[index].logits > 0) if cover is None else cover for index, cover in enumerate(known)]
     relearned = relearn(features, covers, known)
-    return {index: choose(index, relearned[index]) for index in sought}
+    return {index: choose(index, relearned[index], is_shared=True) for index in sought}
