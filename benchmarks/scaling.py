@@ -16,6 +16,7 @@ from scenemate.models.generation.presets import PRESETS
 from scenemate.models.generation.recipes import plan_insertion
 from scenemate.models.imaging.box import Box
 from scenemate.models.imaging.masks import box_mask
+from scenemate.models.io.disk_cache import DiskCache
 from scenemate.models.io.photo import Photo
 from scenemate.models.io.writing import write_photo
 from scenemate.models.networks import Networks
@@ -94,7 +95,7 @@ def inserting(megapixels):
 
 
 def guarding(megapixels):
-    return partial(with_bystanders, placed(megapixels).window, Networks())
+    return partial(with_bystanders, placed(megapixels).window, Networks(cache=DiskCache(None)))
 
 
 def evaluating(objects):

@@ -84,7 +84,8 @@ class Networks:
     def outlines(self, embedding: list[torch.Tensor], prompts: Sequence[Prompt]) -> tuple[torch.Tensor, torch.Tensor]:
         """Three readings of each prompt, as logits with a quarter of the side, and SAM's estimate of each one's IoU."""
         outliner = self._outliner_at(embedding[-1].shape[-1] * SAM_STRIDES[-1])
-        logits, quality = {}, {}
+        logits: dict[int, torch.Tensor] = {}
+        quality: dict[int, torch.Tensor] = {}
         for length in {len(prompt) for prompt in prompts}:  # prompts of one length make a batch
             indices = [index for index, prompt in enumerate(prompts) if len(prompt) == length]
             points = torch.tensor([[prompts[index] for index in indices]], dtype=torch.float32, device=self.device)
