@@ -59,7 +59,7 @@ def _added(
         # Its reading of a whole thing is often torn into pieces, so all that it half believes in is boxed too.
         loose = [mask for reading in proposals.logits if (mask := tidied(reading + 1) > 0)[cell]]
         masks += sorted(loose, key=np.count_nonzero)[-1:]
-        boxes = dict.fromkeys(box for box in map(Box.around, masks) if 0 < box.area < BACKDROP * inside.size)
+        boxes = dict.fromkeys(box for box in map(Box.around, masks) if box.area and not _is_backdrop(box, inside))
         proposals = propose(
             networks, embedding, [*prompts, *([*box_prompt(box, size_of(inside)), point] for box in boxes)]
         )
@@ -76,6 +76,12 @@ def _added(
     joined = np.maximum(logits, best)
     seam = grow(inside, 2) & grow(best > 0, 2) & shrink(grow(joined > 0, 2), 2)
     return np.where(seam, np.maximum(joined, 1), joined)
+
+
+def _is_backdrop(box: Box, picture: np.ndarray) -> bool:
+    """Most of the picture; or a floor or a wall, which runs out of it on three sides."""
+    gaps = np.abs(np.subtract(box.edges, (0, 0, *size_of(picture))))
+    return box.area >= BACKDROP * picture.size or int((gaps <= 2).sum()) >= 3
 
 
 def _removed(
