@@ -1,4 +1,4 @@
-"""Renders the demo's scenes and its teapot into models/cli/demo_pictures: python benchmarks/demo_pictures.py [NAME ...]
+"""Renders the sample scenes and the teapot into models/sample_photos: python benchmarks/demo_pictures.py [NAME ...]
 
 Everything in them is made here, so they carry the pack's own licence. SAMPLES=4 gives a quick look.
 """
@@ -15,7 +15,7 @@ from PIL import Image
 from scipy.interpolate import make_interp_spline
 
 mi.set_variant("scalar_rgb")
-FOLDER = Path(__file__).resolve().parents[1] / "models" / "cli" / "demo_pictures"
+FOLDER = Path(__file__).resolve().parents[1] / "models" / "sample_photos"
 SIZE, SAMPLES = (600, 450), int(os.environ.get("SAMPLES", 64))
 AROUND = np.linspace(0, 2 * np.pi, 65)
 Place = mi.ScalarTransform4f
@@ -87,11 +87,12 @@ def turned(profile, bsdf, at=(0, 0, 0), size=1, lying=None):
     return surface(grid + at, bsdf)
 
 
-def tube(points, bsdf, z=0):
-    """From the x, y and radius of points along it."""
+def tube(points, bsdf, turn=0):
+    """From the x, y and radius of points along it. It is then turned about the upright axis."""
     x, y, radius = smooth(points).T[..., None]
     angle, out = np.arctan2(np.gradient(y, axis=0), np.gradient(x, axis=0)), radius * np.cos(AROUND)
-    return surface(np.dstack([x + np.sin(angle) * out, y - np.cos(angle) * out, z + radius * np.sin(AROUND)]), bsdf)
+    grid = np.dstack([x + np.sin(angle) * out, y - np.cos(angle) * out, radius * np.sin(AROUND)])
+    return surface(grid @ np.array(Place().rotate([0, 1, 0], turn).matrix)[:3, :3].T, bsdf)
 
 
 def leaf(start, end, width, facing=(0, 1, 0)):
@@ -200,7 +201,7 @@ def evening():
     return Shot(None, (0.1, 0.09, 0.08), sun=Sun(-40, 45, 14, (2.6, 2.1, 1.5)), **LEVEL | {"aim": 0.25}), things
 
 
-def teapot():
+def pot(turn=0):
     x, y = np.meshgrid(*[np.linspace(0, 1, 1024)] * 2)
     scales = np.hypot((x * 22 + np.floor(y * 15) / 2) % 1 - 0.5, (y * 15 % 1 - 1) * 0.55)
     blue, white = (0.01, 0.04, 0.3), (0.86, 0.86, 0.84)
@@ -211,7 +212,7 @@ def teapot():
     body = [(0.23, 0), (0.25, 0.04), (0.37, 0.16), (0.42, 0.34), (0.37, 0.54), (0.24, 0.66), (0.19, 0.69)]
     things = [turned(body, paint(np.where(inked[..., None], blue, white), 0.05))]
     things += [turned([(0.21, 0.68), (0.19, 0.72), (0.05, 0.77), (0.03, 0.8), (0.06, 0.85), (0, 0.89)], glaze)]
-    things += [tube([(0.33, 0.24, 0.11), (0.52, 0.33, 0.07), (0.6, 0.53, 0.045), (0.71, 0.66, 0.035)], china)]
+    things += [tube([(0.33, 0.24, 0.11), (0.52, 0.33, 0.07), (0.6, 0.53, 0.045), (0.71, 0.66, 0.035)], china, turn)]
     things += [
         tube(
             [
@@ -222,8 +223,14 @@ def teapot():
                 (-0.36, 0.19, 0.03),
             ],
             glaze,
+            turn,
         )
     ]
+    return things
+
+
+def teapot():
+    things = pot()
     grain = cv2.resize(clouds(12, 2, 0.2)[:, :40], (1024, 1024), interpolation=cv2.INTER_CUBIC)[..., None]
     things += [
         floor(paint((0.36, 0.27, 0.18) * (1 + 0.15 * grain)), 2.5, 8),
@@ -232,12 +239,47 @@ def teapot():
     return Shot(None, (0.6, 0.6, 0.6), sun=Sun(-50, 42, 14, (2.2, 2.2, 2.2)), **LEVEL | {"field": 20}), things
 
 
-PICTURES = {one.__name__: one for one in (sunny_tiles, marble_table, terrace, evening, teapot)}
+def teapot_turned():
+    things = [*pot(-48), floor(paint(plaster(14, (0.42, 0.3, 0.26)))), wall(paint(plaster(15, (0.3, 0.2, 0.17))), -1.6)]
+    return Shot(None, (0.6, 0.6, 0.6), sun=Sun(-40, 48, 16, (2.2, 2.2, 2.2)), **LEVEL | {"field": 20}), things
+
+
+def teapot_from_behind():
+    things = [*pot(205), floor(paint(tiles((0.22, 0.3, 0.24))), 3, 15), wall(paint(plaster(16, (0.3, 0.34, 0.3))), -2)]
+    return Shot(
+        None, (0.6, 0.6, 0.6), sun=Sun(40, 50, 16, (2.2, 2.2, 2.2)), **LEVEL | {"field": 20, "pitch": 21}
+    ), things
+
+
+def table():
+    """In soft light, with room for the teapot, a white vase to read the light from, and a lemon to stand in front."""
+    things = [floor(paint(plaster(8, (0.7, 0.6, 0.48)))), wall(paint(plaster(9, (0.66, 0.3, 0.19))), -1.3)]
+    things += [block((1.25, 0.13, -0.95), (1.1, 0.26, 0.7), paint(plaster(6, (0.74, 0.66, 0.55))))]
+    things += [turned(VASE, paint((0.8, 0.79, 0.77)), (1.08, 0.26, -0.9), 0.8)]
+    things += [lemon(-1.22, -0.9, 20), lemon(0.62, 1.05, -25)]
+    return Shot(None, (0.55, 0.56, 0.58), sun=Sun(-50, 48, 22, (2.3, 2.2, 2.05)), **LEVEL), things
+
+
+def save_depth(size):
+    """Of the table with the teapot on it, near in white, as depth ControlNets take it."""
+    shot, things = table()
+    world = {"type": "scene", "integrator": {"type": "depth"}, "camera": camera_of(shot, size, 4)}
+    scene = mi.load_dict(world | {f"thing{number}": one for number, one in enumerate(things + pot())})
+    nearness = 1 / np.array(mi.render(scene))[..., 0]
+    levels = cv2.normalize(nearness, None, 0, 255, cv2.NORM_MINMAX, cv2.CV_8U)
+    Image.fromarray(levels).save(FOLDER / "table_depth.jpg", quality=92)
+
+
+SHOTS = sunny_tiles, marble_table, terrace, evening, teapot, teapot_turned, teapot_from_behind, table
+PICTURES = {one.__name__: one for one in SHOTS}
 
 for name in sys.argv[1:] or PICTURES:
     shot, things = PICTURES[name]()
+    size = (1000, 750) if name == "table" else SIZE
+    if name == "table":
+        save_depth(size)
     world = {"sky": {"type": "constant", "radiance": rgb(shot.environment)}, "sun": sun_of(shot.sun)}
-    world |= {"integrator": {"type": "path", "max_depth": 4}, "camera": camera_of(shot, SIZE, SAMPLES)}
+    world |= {"integrator": {"type": "path", "max_depth": 4}, "camera": camera_of(shot, size, SAMPLES)}
     scene = mi.load_dict({"type": "scene"} | world | {f"thing{number}": one for number, one in enumerate(things)})
     light = np.array(mi.render(scene))[..., :3]
     # A camera's curve: highlights roll off, and single bright samples go.

@@ -14,11 +14,11 @@ import common  # noqa: F401
 from support.comfyui import ROOT, UNRUNNABLE, WORKFLOWS
 from support.downloads import FRONTEND
 from support.frontend import CANVASES, Frontend, chromium, overlaps, serve_frontend
-from support.samples import launch_pad, saved
 from support.server import serve_small_models
 from support.workflows import document
 
 NO_NOTICE = "[data-testid=error-overlay] { display: none }"  # of the large models that are missing; it covers nodes
+SETTLED = "![...document.querySelectorAll('.scenemate-status[data-kind=busy]')].some(one => one.offsetParent)"
 WINDOW = 2560, 1400  # most templates fit into it at full size
 
 
@@ -27,6 +27,8 @@ def photograph(frontend, path, file):
     frontend.errors.clear()
     frontend.load(document(path))
     faults = overlaps(frontend.layout())
+    frontend.page.wait_for_timeout(500)
+    frontend.page.wait_for_function(SETTLED, timeout=300_000)
     frontend.page.screenshot(path=file, style=NO_NOTICE)
     return faults + frontend.errors
 
@@ -42,7 +44,6 @@ def main():
         parser.error(f"there is no template '{unknown[0]}'")
     faults = []
     with tempfile.TemporaryDirectory() as base, serve_small_models(Path(base, "own")) as own, chromium() as browser:
-        saved(own.input / "example.png", launch_pad())
         for release in options.frontend:
             with nullcontext(own) if release == "own" else serve_frontend(release, own, Path(base, release)) as host:
                 for canvas in CANVASES:

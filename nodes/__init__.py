@@ -12,6 +12,7 @@ from .host.folders import register_folders
 from .host.kept_results import KeptResults
 from .host.next_part import NextPart
 from .host.routes import add_routes
+from .host.template_photos import copy_samples
 from .identity_nodes import IdentityScore, PickBest
 from .load_encoder import Embed, LoadEncoder
 from .load_objectmate import LoadObjectMate
@@ -63,6 +64,7 @@ NODES = [
 class SceneMate(ComfyExtension):
     async def on_load(self) -> None:
         register_folders()
+        copy_samples()
         add_routes(NODES)
         await ComfyAPI().caching.register_provider(KeptResults())
         await ComfyAPI().caching.register_provider(NextPart())

@@ -19,6 +19,7 @@ from ..models.vision import Encoder, Subject
 from ..models.vision.embedding.encoder import DEFAULT
 from .host import sockets
 from .host.bounding_boxes import box_for_each, to_socket
+from .host.expansion import in_expansion
 from .host.feedback import node_progress, pictured, shown
 from .host.hosted_networks import networks
 
@@ -85,6 +86,8 @@ class PickBest(io.ComfyNode):
         ranking = _scored(images, **inputs)
         kept = ranking.best(keep)
         scores, report, ui = _shown(cls, images, ranking.results, ranking.best())
+        if in_expansion() and inputs.get("window"):  # Insert shows the stitched candidates, each with its score
+            ui = {"scenemate_scores": np.reshape(scores, (-1, ranking.places)).mean(axis=1).tolist()}
         return io.NodeOutput(torch.from_numpy(images[kept]), scores[: len(kept)], report, ui=ui)
 
 

@@ -5,16 +5,14 @@ from typing import Any
 import torch
 from comfy_api.latest import io
 
-from ..models.arrays import for_networks, size_of
+from ..models.arrays import size_of
 from ..models.errors import InputError
 from ..models.imaging.masks import BULGE, box_mask, shape_mask
-from ..models.imaging.pasting.light import sampled
 from ..models.imaging.tensors import batch_length, image_batch
 from .host.bounding_boxes import boxes_by_image, to_socket
-from .host.feedback import pictured
+from .host.drawn_boxes import on_pictures
+from .host.editor_pictures import scene_shown
 from .host.sockets import amount, schema, seed_input
-
-PICTURE = 384  # the side of what `web/js/box.js` is given to draw on
 
 
 class BoxMask(io.ComfyNode):
@@ -41,7 +39,7 @@ class BoxMask(io.ComfyNode):
             ],
             outputs=[
                 io.Mask.Output("mask", tooltip="White in the box."),
-                io.BoundingBox.Output("box", tooltip="The box itself, to correct the subject in a reference photo."),
+                io.BoundingBox.Output("box", tooltip="The box itself, for a node that takes one."),
             ],
         )
 
@@ -53,10 +51,12 @@ class BoxMask(io.ComfyNode):
         for number, found in enumerate(boxes, 1):
             if not found:
                 raise InputError(f"The detector found nothing in image {number}. Lower its threshold, or draw a box.")
-        passed_on = to_socket(boxes[0][0]) if detections is None else detections
-        size = size_of(images[0])
-        (picture,) = pictured(cls, for_networks(sampled(images[0], 2 * PICTURE), PICTURE))["images"]
-        return io.NodeOutput(box_mask(size, boxes), passed_on, ui={"scenemate_picture": [picture | {"size": size}]})
+        passed_on = (
+            on_pictures(to_socket(boxes[0][0]), images[:1])[0][0]
+            if detections is None
+            else on_pictures(detections, images)
+        )
+        return io.NodeOutput(box_mask(size_of(images[0]), boxes), passed_on, ui=scene_shown(images[0]))
 
 
 class ShapeMask(io.ComfyNode):

@@ -9,11 +9,13 @@ from comfy_api.latest import io
 from ..models.errors import InputError
 from ..models.imaging.tensors import batch_length, image_batch, mask_batch
 from ..models.vision import Reference, Subject, read_references
-from ..models.vision.clicks import read_numbered_clicks
+from ..models.vision.clicks import numbered_by, read_boxes, read_numbered_clicks
 from ..models.vision.kinds import Kind, subject_of
-from ..models.vision.reference_photos import MAX_REFERENCES, check_count, with_boxes, with_clicks
+from ..models.vision.reference_photos import MAX_REFERENCES, check_count, reference_files, with_boxes, with_clicks
+from .host.drawn_boxes import loaded_images
+from .host.editor_pictures import views_shown
 from .host.feedback import as_image, node_progress, pictured, shown
-from .host.folders import named_photos, photos_stamp
+from .host.folders import listed_name, named_photos, photos_stamp
 from .host.hosted_networks import networks
 from .host.renaming import named
 from .host.slots import by_number, growing, image_slots, numbered_boxes
@@ -41,7 +43,7 @@ def _common_inputs() -> list[io.Input]:
             default="",
             optional=True,
             advanced=True,
-            tooltip="Which photo each box is on, as Preview Subject numbers them: '2, 5'. Empty: box_1 is on photo 1.",
+            tooltip="Which photo each box is on: '2, 5'. Empty: the photo that it was drawn on.",
         ),
     ]
 
@@ -71,11 +73,21 @@ class LoadReferences(io.ComfyNode):
             "subject",
             "Reads photos of one thing, of any sizes, and cuts out what they share.",
             inputs=[
-                photos_input(f"Up to {MAX_REFERENCES} photos."),
+                photos_input(f"Up to {MAX_REFERENCES} photos.", advanced=True),
                 *_common_inputs(),
                 _clicks_input(),
+                io.String.Input(
+                    "drawn_boxes",
+                    multiline=True,
+                    default="",
+                    optional=True,
+                    advanced=True,
+                    placeholder="Boxes around the subject: 2: 40,60,300,420",
+                    tooltip="The boxes that you draw: a photo's name or number, then x, y, width and height.",
+                ),
             ],
             outputs=[_subject_output()],
+            hidden=IN_GRAPH,
         )
 
     @classmethod
@@ -84,13 +96,23 @@ class LoadReferences(io.ComfyNode):
 
     @classmethod
     def execute(
-        cls, photos: str, boxes: Any = None, box_photos: str = "", name: str = "", **about: Any
+        cls,
+        photos: str,
+        boxes: Any = None,
+        box_photos: str = "",
+        name: str = "",
+        clicks: str = "",
+        drawn_boxes: str = "",
+        **about: Any,
     ) -> io.NodeOutput:
         def make() -> io.NodeOutput:
-            corrections = numbered_boxes(by_number(boxes), box_photos, {})
-            return _subject(with_boxes(read_references(named_photos(photos)), corrections), **about)
+            files = named_photos(photos)
+            references, names = read_references(files), [listed_name(file) for file in reference_files(files)]
+            linked = numbered_boxes(by_number(boxes), box_photos, references, loaded_images(cls.hidden), {})
+            boxed = with_boxes(references, read_boxes(numbered_by(names, drawn_boxes)) + linked)
+            return _subject(boxed, clicks=numbered_by(names, clicks), **about)
 
-        return named(name, make, photos_stamp(photos), boxes, box_photos, about)
+        return named(name, make, photos_stamp(photos), boxes, box_photos, clicks, drawn_boxes, about)
 
 
 class SubjectFromImages(io.ComfyNode):
@@ -161,7 +183,7 @@ class SubjectFromImages(io.ComfyNode):
             ]
         known = {slot: first_photos.get(image, image) for slot, image in image_slots(cls.hidden, "boxes").items()}
         given = {slot: values[0] for slot, values in by_number(boxes).items()}
-        boxed = with_boxes(references, numbered_boxes(given, box_photos[0], known))
+        boxed = with_boxes(references, numbered_boxes(given, box_photos[0], references, {}, known))
         return _subject(boxed, **{name: values[0] for name, values in about.items()})
 
 
@@ -186,11 +208,13 @@ class PreviewSubject(io.ComfyNode):
         sheet = subject.sheet()
         views = [torch.tensor(view.image)[None] for view in subject.views]
         mattes = [torch.tensor(view.matte)[None] for view in subject.views]
-        return io.NodeOutput(as_image(sheet), views, mattes, ui=pictured(cls, sheet))
+        return io.NodeOutput(
+            as_image(sheet), views, mattes, ui=pictured(cls, sheet) | views_shown(subject, range(1, len(views) + 1))
+        )
 
 
 def _subject(references: list[Reference], kind: Kind = "object", face: int = 0, clicks: str = "") -> io.NodeOutput:
     references = with_clicks(references, read_numbered_clicks(clicks))
-    subject = subject_of(references, networks(), kind, "", face, node_progress())
+    subject = subject_of(references, networks(), kind, "", face, node_progress(), compare_ready=True)
     report = [f"{number}: {one.label}" for number, one in enumerate(references, 1)]
-    return io.NodeOutput(subject, ui=shown([", ".join(report)], subject.notes))
+    return io.NodeOutput(subject, ui=shown([", ".join(report)], subject.notes) | views_shown(subject))

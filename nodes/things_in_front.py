@@ -12,6 +12,7 @@ from ..models.vision import things_in_front
 from ..models.vision.clicks import read_clicks
 from ..models.vision.depth import Near
 from .host import sockets
+from .host.editor_pictures import scene_shown
 from .host.feedback import pictured, shown
 from .host.hosted_networks import networks
 
@@ -57,7 +58,10 @@ class ThingsInFront(io.ComfyNode):
     @classmethod
     def execute(cls, scene: torch.Tensor, clicks: str = "", near_is: Near = "auto", **options: Any) -> io.NodeOutput:
         protect = things_in_front(scene, read_clicks(clicks), near=near_is, networks=networks(), **options)
-        picture = to_float(for_networks(image_batch(scene, "scene")[0], PICTURE))
+        first = image_batch(scene, "scene")[0]
+        picture = to_float(for_networks(first, PICTURE))
         picture = mix(DIMMED * picture, picture, stretch(protect[0].numpy(), size_of(picture)))
+        # The editor shows what clicks alone give.
+        ui = scene_shown(first) | (pictured(cls, picture) if options.get("depth") is not None else {})
         report = f"{protect.mean():.0%} of the scene is in front" if protect.any() else "Nothing is in front"
-        return io.NodeOutput(protect, ui=pictured(cls, picture) | shown([report]))
+        return io.NodeOutput(protect, ui=ui | shown([report]))

@@ -12,7 +12,8 @@ from ..models.inference.steps import next_protect, pasted
 from ..models.vision import Subject
 from .host import sockets
 from .host.bystander_inputs import IN_FRONT, bystander_inputs, company_of
-from .host.expansion import Expansion
+from .host.editor_pictures import before_and_after
+from .host.expansion import Expansion, in_expansion
 from .host.feedback import shown
 from .host.hosted_networks import networks
 from .host.laid_layers import note_laid
@@ -152,7 +153,8 @@ class Paste(io.ComfyNode):
 
 def _output(window: Window, composite: Composite, report: str) -> io.NodeOutput:
     note_laid(composite)
-    protect = next_protect(window, composite)
-    return io.NodeOutput(
-        composite.image, composite.matte, composite.shadow, protect, ui=shown([report], composite.notes)
-    )
+    count = sum(len(crop.regions) for crop in window.crops)
+    counted = f"{count} {'subject' if window.task == 'insertion' else 'place'}{'s' * (count != 1)}"
+    ui = shown([f"{report}: {counted}"], composite.notes)
+    ui |= before_and_after(window, composite) if in_expansion() else {}
+    return io.NodeOutput(composite.image, composite.matte, composite.shadow, next_protect(window, composite), ui=ui)

@@ -67,6 +67,7 @@ def browser():
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
+    items[:] = [one for one in items if not (views := one.get_closest_marker("views")) or one.callspec.id in views.args]
     for item in items:
         for name in {"host", "browser"}.intersection(item.fixturenames):
             item.add_marker(name)

@@ -11,7 +11,7 @@ from support.comfyui import ROOT
 # A package may import those in later rows, and the plain modules of models/, which import no package.
 ROWS = [
     "nodes cli",
-    "evaluation cluster",
+    "evaluation cluster editing",
     "training",
     "datasets",
     "inference",
@@ -19,7 +19,7 @@ ROWS = [
     "vision",
     "imaging",
     "networks",
-    "io",
+    "io sample_photos",
 ]
 RANK = {package: rank for rank, row in enumerate(ROWS) for package in row.split()}
 HOST = {"comfy", "comfy_api", "comfy_execution", "comfy_extras", "folder_paths", "node_helpers", "nodes", "server"}

@@ -77,6 +77,7 @@ def _filled(graph: Graph, sample: Sample, seed: int, upload: Any) -> Graph:
         typed, values = {name for name, value in inputs.items() if not isinstance(value, list)}, dict[str, Any]()
         if kind == "SceneMateLoadReferences":
             values = {"photos": "\n".join(map(upload, sample.references)), "name": sample.noun}
+            values |= {"clicks": "", "drawn_boxes": ""}
             values["kind"], part = "person" if sample.is_person else "object", "references"
         elif numbered := re.fullmatch(r"reference ?(\d*)", title):
             values, part = (
@@ -87,6 +88,9 @@ def _filled(graph: Graph, sample: Sample, seed: int, upload: Any) -> Graph:
             values, part = {"image": upload(getattr(sample, title))}, title
         elif kind == "SceneMateBoxMask" and sample.box:
             values, part = {"box": dict(zip(("x", "y", "width", "height"), sample.box, strict=True))}, "mask"
+        elif kind == "SceneMatePlaceSubject" and sample.box:  # what was pointed at is in another scene
+            values, part = dict(zip(("x", "y", "width", "height"), sample.box, strict=True)), "mask"
+            values |= {"view": 0, "aim_shadow": False, "use_white": False, "in_front": ""}
         elif sample.prompt and (title == "prompt" or kind.startswith("SceneMate")):
             values, part = dict.fromkeys(("prompt", "text", "value"), sample.prompt), "prompt"
         else:

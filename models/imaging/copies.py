@@ -1,5 +1,6 @@
 """Whether two photos are one: saved again, resized, mirrored or cropped."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from math import sqrt
@@ -16,6 +17,7 @@ COARSE = 1 / 3  # of that, for the search
 ZOOMS = 1.11 ** np.arange(-3, 4)  # around what the objects' boxes suggest, which a crop may have cut
 PROMISING = 0.8  # the correlation in the coarse search
 SAME = 0.94  # of fine detail, once aligned. On the DreamBooth photos copies reach 0.99, and other photos 0.85
+RESIZED = 0.95  # the correlation of two thumbnails of one picture, in any size or profile
 STEPS = (3, 12, 1e-3)  # OpenCV's criteria: at most so many steps, or until the gain is this small
 
 
@@ -36,6 +38,21 @@ class Thumbnail:
     @cached_property
     def pixels(self) -> np.ndarray:
         return cv2.imdecode(np.frombuffer(self.jpeg, np.uint8), cv2.IMREAD_GRAYSCALE).astype(np.float32)
+
+
+def same_picture(picture: Thumbnail, photos: Sequence[Thumbnail], likeliest: int) -> int | None:
+    """The index of the photo that `picture` is, at any size. Among equals, the `likeliest` wins."""
+
+    def detail(one: Thumbnail) -> np.ndarray:
+        small = stretch(one.pixels, (SIDE // 2, SIDE // 2))
+        return (small - blur(small, 6)).ravel()
+
+    ours = detail(picture)
+    scores = [
+        float(ours @ one + 1) / float(np.linalg.norm(ours) * np.linalg.norm(one) + 1) for one in map(detail, photos)
+    ]
+    best = max(range(len(photos)), key=lambda index: scores[index] + 1e-4 * (index == likeliest))
+    return best if scores[best] >= RESIZED else None
 
 
 def is_copy(a: Thumbnail, in_a: Box, b: Thumbnail, in_b: Box) -> bool:

@@ -1,6 +1,6 @@
 """The placement: where the subject stands, and how."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -41,6 +41,7 @@ class Placement:
     exposure: float = 0  # stops
     warmth: float = 0  # 1 is about a light bulb, and −1 the shade under a blue sky
     lock_colour: bool = False  # the scene's light may dim or brighten it, but not tint it
+    in_front: np.ndarray | None = field(default=None, compare=False, repr=False)  # B×H×W: more to protect
 
     def __post_init__(self) -> None:
         for name, (low, high) in LIMITS.items():

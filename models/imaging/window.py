@@ -180,7 +180,7 @@ def crop_window(
             raise InputError("Nothing says where the subject goes. Give a mask, or a placement with a box.")
         mask = box_mask(scene_size, [[placement.box]])
     masks = mask_batch(mask, "placement mask")
-    protects = _protects(protect, scene_size)
+    protects = _with_things(_protects(protect, scene_size), placement.in_front, scene_size)
     count = batch_length(scenes=len(scenes), placement_masks=len(masks), protect_masks=len(protects))
 
     placements, dabs = [], []
@@ -221,6 +221,17 @@ def _protects(protect: torch.Tensor | None, scene: Size) -> list[np.ndarray | No
         return [None]
     check_aspect(size_of(masks[0]), scene, "protect mask", "scene")
     return [np.ascontiguousarray(mask) for mask in masks]
+
+
+def _with_things(
+    protects: list[np.ndarray | None], in_front: np.ndarray | None, scene: Size
+) -> list[np.ndarray | None]:
+    if in_front is None:
+        return protects
+    check_aspect(size_of(in_front[0]), scene, "picture on which things in front were clicked", "scene")
+    count = batch_length(protect_masks=len(protects), placed_scenes=len(in_front))
+    pairs = ((protects[index % len(protects)], in_front[index % len(in_front)]) for index in range(count))
+    return [things if own is None else np.maximum(stretch(own, size_of(things)), things) for own, things in pairs]
 
 
 def check_exposed(crop: Crop, scene: Size) -> None:

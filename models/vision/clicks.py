@@ -1,4 +1,4 @@
-"""The artist's clicks on a picture, and the text in which a workflow saves them."""
+"""The artist's clicks and boxes on a picture, and the text in which a workflow saves them."""
 
 import re
 from collections.abc import Sequence
@@ -37,8 +37,32 @@ def read_clicks(text: str) -> list[Click]:
 
 def read_numbered_clicks(text: str) -> list[tuple[int, Click]]:
     """From lines such as `2: +120,340 -80,95`, each for the photo of its number. One without is for photo 1."""
+    return [(number, click) for number, rest in _numbered_lines(text) for click in read_clicks(rest)]
+
+
+def read_boxes(text: str) -> list[tuple[int, Box]]:
+    """From lines such as `2: 40,60,300,420`, likewise."""
+    boxes = []
+    for number, rest in _numbered_lines(text):
+        if not re.fullmatch(r"\d{1,9}( *, *\d{1,9}){3}", rest):
+            raise InputError(f"'{rest[:30]}' is not a box. Write the photo's number, a colon, and X,Y,WIDTH,HEIGHT.")
+        boxes.append((number, Box(*map(int, rest.split(",")))))
+    return boxes
+
+
+def numbered_by(names: Sequence[str], text: str) -> str:
+    """Lines may begin with a photo's name in place of its number. Those for none of the `names` are left out."""
+    numbers, lines = {name: str(number) for number, name in enumerate(names, 1)}, []
+    for line in text.splitlines():
+        name, _, rest = map(str.strip, line.rpartition(":"))
+        if not name or name.isdigit() or name in numbers:
+            lines.append(f"{numbers[name]}: {rest}" if name in numbers else line)
+    return "\n".join(lines)
+
+
+def _numbered_lines(text: str) -> list[tuple[int, str]]:
     lines = (re.fullmatch(r"(?:\s*(\d{1,6})\s*:)?(.*)", line) for line in text.splitlines())
-    return [(int(line[1] or 1), click) for line in lines if line for click in read_clicks(line[2])]
+    return [(int(line[1] or 1), line[2].strip()) for line in lines if line and line[2].strip()]
 
 
 def check_clicks(clicks: Sequence[Click], size: Size, picture: str) -> None:

@@ -6,12 +6,13 @@ from ...models.errors import InputError
 from ...models.imaging.box import Box
 
 
+def items_by_image(value: Any) -> list[Any]:
+    value = [value] if isinstance(value, dict) else value
+    return [value] if all(isinstance(item, dict) for item in value) else value
+
+
 def boxes_by_image(value: Any) -> list[list[Box]]:
-    if isinstance(value, dict):
-        value = [value]
-    if all(isinstance(item, dict) for item in value):
-        value = [value]
-    return [[_box(item) for item in items] for items in value]
+    return [[_box(item) for item in items] for items in items_by_image(value)]
 
 
 def box_for_each(value: Any, count: int) -> list[Box | None]:

@@ -28,6 +28,11 @@ def cache_folder() -> Path:
     return Path(folder_paths.get_system_user_directory("scenemate"), "outlines")
 
 
+def temp_folder() -> Path:
+    """For pictures that the browser fetches. ComfyUI empties it when it starts."""
+    return Path(folder_paths.get_temp_directory(), "scenemate")
+
+
 def model_files(folder: str) -> list[str]:
     return [name for name in folder_paths.get_filename_list(folder) if name.lower().endswith(".safetensors")]
 
@@ -65,6 +70,24 @@ def photo_path(name: str) -> Path:
             if path.exists():
                 return confined(path)
     raise InputError(f"There is no '{name}' in ComfyUI's input folder. Upload the photos, or correct the name.")
+
+
+def listed_name(path: Path) -> str:
+    """The shortest name by which `photo_path` finds a file."""
+    names = (path.relative_to(folder).as_posix() for folder in photo_folders() if path.is_relative_to(folder))
+    return next((name for name in names if photo_path(name) == path), path.as_posix())
+
+
+def image_path(name: str) -> Path:
+    """The file that Load Image reads for a name, which may end in [input], [output] or [temp]."""
+    name, given = folder_paths.annotated_filepath(name)
+    folder = _tidy(given or folder_paths.get_input_directory())
+    path = _tidy(folder / name.replace("\\", "/"))
+    if not path.is_relative_to(folder) or not path.resolve().is_relative_to(folder.resolve()):
+        raise _outside(name)
+    if not path.is_file():
+        raise InputError(f"There is no '{name}' in ComfyUI's {folder.name} folder. Choose another picture.")
+    return path
 
 
 def named_photos(photos: str) -> list[Path]:

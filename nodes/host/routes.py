@@ -1,4 +1,5 @@
-"""Help pages and templates, which ComfyUI cannot serve by itself from a folder with a dot or a space in its name."""
+"""The pack's routes: the editors', and those for help pages and templates, which ComfyUI cannot serve by itself from a
+folder with a dot or a space in its name."""
 
 import re
 from collections.abc import Sequence
@@ -9,6 +10,8 @@ from urllib.parse import quote
 from aiohttp import web
 from comfy_api.latest import io
 from server import PromptServer
+
+from .editor_routes import answer
 
 ROOT = Path(__file__).parents[2]
 
@@ -27,6 +30,7 @@ def add_routes(nodes: Sequence[type[io.ComfyNode]]) -> None:
         raise web.HTTPNotFound
 
     if server := getattr(PromptServer, "instance", None):  # none where ComfyUI is used as a library
+        server.routes.post("/scenemate/{question}")(answer)
         server.routes.get(r"/extensions/{pack}/docs/{node:SceneMate\w+}/{language}.md")(help_page)
         if quote(ROOT.name) != ROOT.name and "{" not in ROOT.name:
             spellings = "|".join(re.escape(name) for name in (ROOT.name, quote(ROOT.name)))

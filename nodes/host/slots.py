@@ -1,13 +1,15 @@
 """Growing inputs, and which photo each mask or box on them is for."""
 
 import re
+from collections.abc import Sequence
 from typing import Any
 
 from comfy_api.latest import io
 
 from ...models.errors import InputError
 from ...models.imaging.box import Box
-from .bounding_boxes import boxes_by_image
+from ...models.vision import Reference
+from .drawn_boxes import on_its_photo, with_pictures
 from .graph import links_of, upstream
 
 SLOTS = 16
@@ -45,15 +47,26 @@ def image_slots(hidden: Any, group: str) -> dict[int, int]:
     return slots if len(set(slots.values())) == len(slots) else {slot: slot for slot in others}
 
 
-def numbered_boxes(boxes: dict[int, Any], box_photos: str, known: dict[int, int]) -> list[tuple[int, Box]]:
-    """Each box with its photo: as typed, or `known`, or of its number. A detector's lists run on over a batch."""
+def numbered_boxes(
+    boxes: dict[int, Any],
+    box_photos: str,
+    references: Sequence[Reference],
+    files: dict[int, str],
+    known: dict[int, int],
+) -> list[tuple[int, Box]]:
+    """Each box with its photo: as typed, or the one that it was drawn or found on, or `known`, or of its number.
+
+    A detector's lists run on over a batch.
+    """
     typed = [int(number) for number in re.findall(r"\d{1,6}", box_photos)]
     if boxes and typed and len(typed) != len(boxes):
         raise InputError(f"box_photos names {len(typed)} photos for {len(boxes)} boxes. Give one number for each box.")
-    firsts = typed or [known.get(slot, slot) for slot in boxes]
-    return [
-        (first + offset, found[0])
-        for first, value in zip(firsts, boxes.values(), strict=False)
-        for offset, found in enumerate(boxes_by_image(value))
-        if found
-    ]
+    numbered = []
+    for index, (slot, value) in enumerate(boxes.items()):
+        for offset, (found, picture) in enumerate(with_pictures(value, None if typed else files.get(slot))):
+            guess = (typed[index] if typed else known.get(slot, slot)) + offset
+            if found and picture and not typed:
+                numbered.append(on_its_photo(found[0], picture, references, guess, slot))
+            elif found:
+                numbered.append((guess, found[0]))
+    return numbered

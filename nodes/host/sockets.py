@@ -21,6 +21,9 @@ MODELS_OWN = -1  # a guidance that leaves the choice to the preset
 
 
 def schema(name: str, category: str, description: str, **fields: Any) -> io.Schema:
+    # Where ComfyUI can, it then repeats the report of a node that it has cached.
+    if hasattr(io.Schema, "has_intermediate_output"):
+        fields["has_intermediate_output"] = True
     return io.Schema(
         node_id="SceneMate" + name.replace(" ", ""),
         display_name=f"{name} (SceneMate)",
@@ -46,8 +49,16 @@ def amount(name: str, default: float, low: float, high: float, tooltip: str, adv
 def scene_inputs() -> list[io.Input]:
     return [
         io.Image.Input("scene", tooltip="The photo to put the subject in."),
-        io.Mask.Input("mask", optional=True, tooltip="Where the subject goes. Each separate region gets a subject."),
-        io.Mask.Input("protect", optional=True, tooltip="What must not change, such as things in front. White stays."),
+        io.Mask.Input(
+            "mask",
+            optional=True,
+            tooltip="Where the subject goes. Each region gets a subject. From Box Mask, or the Mask Editor.",
+        ),
+        io.Mask.Input(
+            "protect",
+            optional=True,
+            tooltip="What must not change, such as things in front. White stays. You can paint it in the Mask Editor.",
+        ),
     ]
 
 
@@ -60,9 +71,11 @@ def subject_input(optional: bool = False) -> io.Input:
     return SubjectType.Input("subject", optional=optional, tooltip="From Load References or Subject From Images.")
 
 
-def photos_input(remark: str) -> io.Input:
+def photos_input(remark: str, advanced: bool = False) -> io.Input:
     where = "One photo or folder a line, in ComfyUI's input folder"
-    return io.String.Input("photos", multiline=True, default="", placeholder=where, tooltip=f"{where}. {remark}")
+    return io.String.Input(
+        "photos", multiline=True, default="", placeholder=where, tooltip=f"{where}. {remark}", advanced=advanced
+    )
 
 
 def encoder_input() -> io.Input:
@@ -172,7 +185,7 @@ def guidance_inputs(advanced: bool) -> list[io.Input]:
 
 
 def view_input(advanced: bool = True) -> io.Input:
-    tooltip = "The view to paste, as Preview Subject numbers them. 0 takes the one that suits the place."
+    tooltip = "The view to paste, as Load References numbers them. 0 takes the one that suits the place."
     return io.Int.Input("view", default=0, min=0, max=99, step=1, tooltip=tooltip, optional=True, advanced=advanced)
 
 

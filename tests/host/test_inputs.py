@@ -3,8 +3,10 @@
 import pytest
 import torch
 
+from scenemate.models.arrays import to_bytes
 from support.graphs import Graph
-from support.photos import backdrop, ball, save_ball
+from support.photos import ball, save_ball, two_balls
+from support.samples import saved
 from support.setups import SCENE
 from support.trials import batch
 
@@ -89,18 +91,43 @@ def test_a_list_of_images_makes_one_subject(host):
 
 
 def test_a_box_picks_the_subject_in_the_photo_that_it_is_for(host, networks):
-    photo = backdrop(320, 160)
-    for left, size in ((0, (160, 160)), (220, (80, 160))):
-        pixels = ball(size=size)
-        photo[:, left : left + size[0]] += (pixels[..., :3] - photo[:, left : left + size[0]]) * pixels[..., 3:]
     graph = Graph()
-    image = host.give(graph, batch(photo))
+    image = host.give(graph, batch(two_balls()))
     box = graph.add("SceneMateBoxMask", image=image, box={"x": 225, "y": 12, "width": 70, "height": 136})
     inputs = {"images__image_1": host.give(graph, batch(ball())), "images__image_2": image, "boxes__box_1": box[1]}
     _, picked = mattes(host, graph, graph.add("SceneMateSubjectFromImages", **inputs)[0])
     assert abs(picked.shape[2] - 66) <= 4 and abs(picked.shape[1] - 130) <= 4
     misplaced = graph.add("SceneMateSubjectFromImages", box_photos="3", **inputs)
     assert "A box is for photo 3" in host.error(graph, misplaced[0])
+
+
+@pytest.mark.parametrize("way", ["drawn", "drawn on a larger copy", "detected", "saved by name", "saved by number"])
+def test_a_box_on_the_third_photo_is_not_applied_to_the_first(host, networks, way):
+    save_ball(host.input / "three" / "a.png")
+    save_ball(host.input / "three" / "b.png", (200, 100))
+    saved(host.input / "three" / "c.png", to_bytes(two_balls()))
+    graph, box = Graph(), {"x": 225, "y": 12, "width": 70, "height": 136}
+    image = graph.add("LoadImage", image="three/c.png")[0]
+    if way == "drawn on a larger copy":
+        image = graph.add("ImageScaleBy", image=image, upscale_method="bilinear", scale_by=2)[0]
+        box = {name: 2 * value for name, value in box.items()}
+    if way.startswith("drawn"):
+        inputs = {"boxes__box_1": graph.add("SceneMateBoxMask", image=image, box=box)[1]}
+    elif way == "detected":  # a stock node that gives a box, with the photo among what it is made from
+        width = graph.add("GetImageSize", image=image)[1]
+        inputs = {"boxes__box_1": graph.add("PrimitiveBoundingBox", **box | {"height": width})[0]}
+    else:
+        inputs = {"drawn_boxes": f"{'three/c.png' if 'name' in way else 3}: 225,12,70,136\ngone.png: 1,1,5,5"}
+    found = mattes(host, graph, graph.add("SceneMateLoadReferences", photos="three", **inputs)[0])
+    assert [matte.shape[2] for matte in found] == pytest.approx([98, 162, 66], abs=4)
+
+
+def test_a_box_that_was_drawn_on_none_of_the_photos_is_refused(host):
+    save_ball(host.input / "lone.png")
+    graph = Graph()
+    box = graph.add("SceneMateBoxMask", image=host.give(graph, SCENE), box={"x": 5, "y": 5, "width": 50, "height": 50})
+    subject = graph.add("SceneMateLoadReferences", photos="lone.png", boxes__box_1=box[1])
+    assert "box_1 is on a picture that is none of the subject's photos" in host.error(graph, subject[0])
 
 
 def test_box_mask_takes_a_typed_box_or_a_detectors_lists(host):

@@ -1,12 +1,14 @@
 """The workflows: as files, and run on real photos."""
 
 import copy
-from itertools import pairwise
+from dataclasses import astuple
+from itertools import combinations, pairwise
 
 import numpy as np
 import pytest
 import requests
 
+from scenemate.models.arrays import resize, size_of, to_bytes
 from scenemate.models.imaging.box import Box
 from scenemate.models.io.reading import read_photo
 from support.comfyui import ROOT, UNRUNNABLE, WORKFLOWS
@@ -44,17 +46,35 @@ def assert_only_its_place_changed(host, graph, file):
     if graph.keys_of("SceneMateGenerate"):
         assert result.shape == (SIDE, SIDE, 3) and result.std() > 1
         return
-    changed = np.abs(result.astype(int) - read_photo(host.input / "example.png").pixels).max(axis=2) > 1
-    assert changed[340:420, 420:480].mean() > 0.5
-    reach = 152 if graph.keys_of("SceneMateRemove") else 52  # what is removed may have had a long shadow
-    assert not changed[: 320 - reach].any() and not changed[:, : 400 - reach].any()
+    scene, places = scene_and_places(host, graph)
+    changed = np.abs(result.astype(int) - scene).max(axis=2) > 1
+    x, y, width, height = astuple(places[-1])
+    assert changed[y + height // 3 : y + height, x + width // 4 : x + width * 3 // 4].mean() > 0.5
+    reach = 1.5 if graph.keys_of("SceneMateRemove") else 0.5  # what is removed may have had a long shadow
+    left, top, *_ = Box.union(one.grown(reach * one.area**0.5 + 2) for one in places).edges
+    assert max(left, top) > 0 and not changed[: max(top, 0)].any() and not changed[:, : max(left, 0)].any()
+
+
+def scene_and_places(host, graph):
+    def inputs(kind):
+        return [graph[key]["inputs"] for key in graph.keys_of(f"SceneMate{kind}")]
+
+    for loader in inputs("LoadScenes"):  # of several, the result with the shortest name is looked at
+        named = host.input / loader["photos"]
+        scene = read_photo(named / "table.jpg" if named.is_dir() else named).pixels
+        percent = Box(*(loader[name] for name in ("left", "top", "width", "height")))
+        return scene, [percent.rescaled((100, 100), size_of(scene))]
+    boxes = [one["box"] for one in inputs("BoxMask")] + inputs("PlaceSubject")
+    source = (inputs("BoxMask") + inputs("PlaceSubject"))[0]["image"]
+    (scene,) = host.values({source[0]: graph[source[0]]}, source)  # as Load Image decodes it
+    return to_bytes(scene[0].numpy()), [Box(*(one[name] for name in ("x", "y", "width", "height"))) for one in boxes]
 
 
 @each_workflow
-def test_the_workflow_runs_on_real_photos_and_again_from_the_sampler_on(host, result_of, path):
+def test_the_workflow_runs_as_it_opens_and_again_from_the_sampler_on(host, result_of, path):
     graph, file = result_of(path)
-    assert_only_its_place_changed(host, graph, file)
     assert_a_new_seed_reruns_only_what_follows_it(host, graph, path)
+    assert_only_its_place_changed(host, graph, file)
 
 
 @pytest.mark.parametrize("path", [*WORKFLOWS, *UNRUNNABLE], ids=lambda path: path.stem)
@@ -72,6 +92,12 @@ def test_the_workflow_has_groups_a_note_a_thumbnail_and_links_for_its_models(hos
         files = {one for one in node.get("widgets_values") or () if str(one).endswith(".safetensors")} - UNLINKED
         linked = {one["name"] for one in node["properties"].get("models", ()) if one["url"].endswith(one["name"])}
         assert files == linked or node["type"].startswith("SceneMate")  # what users train has no link
+
+
+def test_no_two_thumbnails_look_alike():
+    small = {path.stem: resize(read_photo(path).pixels, (24, 24)) for path in (ROOT / "workflows").glob("*.jpg")}
+    alike = [pair for pair in combinations(small, 2) if np.abs(small[pair[0]].astype(int) - small[pair[1]]).mean() < 8]
+    assert len(small) > 20 and not alike
 
 
 def test_every_node_has_a_help_page_with_all_its_inputs(host):

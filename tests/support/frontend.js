@@ -4,8 +4,8 @@
   const BARS = [80, 110, 20, 20]; // screen pixels that the frontend's own bars cover: left, top, right, bottom
   const MARGIN = [20, 60, 20, 10]; // around a node, for its group's title
 
-  const node = (type) => app.graph.findNodesByType(type)[0];
-  const widget = (type, name) => node(type).widgets.find((one) => one.name === name);
+  const node = (type) => app.canvas.graph.findNodesByType(type)[0];
+  const widget = (type, name) => node(type)?.widgets.find((one) => one.name === name);
   const elementOf = (node) => document.querySelector(`.lg-node[data-node-id="${node.id}"]`);
   const drawn = () => new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)));
 
@@ -26,10 +26,11 @@
     const row = (name, y, height) => ({ name, box: [node.pos[0], node.pos[1] + y, node.size[0], height] });
     const sockets = [...node.inputs.filter((one) => !one.widget), ...node.outputs].map((one) => one.boundingRect);
     const ends = sockets.filter((box) => box[3]).map((box) => box[1] + box[3] - node.pos[1]);
+    const leastHeight = (widget) => (widget.name === "report" ? 0 : LiteGraph.NODE_WIDGET_HEIGHT); // it may have no lines
     const drawn = (node.widgets ?? []).filter((one) => one.last_y !== undefined);
     return [
       row("sockets", 0, Math.max(0, ...ends)),
-      ...drawn.map((one) => row(one.name, one.last_y, Math.max(one.computedHeight ?? 0, LiteGraph.NODE_WIDGET_HEIGHT))),
+      ...drawn.map((one) => row(one.name, one.last_y, Math.max(one.computedHeight ?? 0, leastHeight(one)))),
     ];
   }
 
@@ -74,5 +75,29 @@
 
   const add = (type, pos) => app.graph.add(Object.assign(LiteGraph.createNode(type), { pos }));
 
-  window.probe = { node, widget, load, view, layout, middleOf, add };
+  function set(type, values) {
+    for (const [name, value] of Object.entries(values)) Object.assign(widget(type, name), { value }).callback?.(value);
+    app.extensionManager.workflow.activeWorkflow.changeTracker.captureCanvasState();
+  }
+
+  function give(target, kind, files) {
+    const transfer = new DataTransfer();
+    for (const [name, type, bytes] of files) transfer.items.add(new File([Uint8Array.from(atob(bytes), (one) => one.charCodeAt(0))], name, { type }));
+    const { x, y, width, height } = target.getBoundingClientRect();
+    const [clientX, clientY] = target === app.canvasEl ? [90, 110] : [x + width / 2, y + height / 2];
+    const about = { bubbles: true, cancelable: true, clientX, clientY, dataTransfer: transfer, clipboardData: transfer };
+    target.dispatchEvent(kind === "drop" ? new DragEvent("drop", about) : new ClipboardEvent("paste", about));
+  }
+
+  const run = () =>
+    new Promise((done) => {
+      let saved = null;
+      const ended = new AbortController();
+      const on = (type, listener) => app.api.addEventListener(type, listener, { signal: ended.signal });
+      on("executed", ({ detail }) => (saved = detail.output?.images?.find((one) => one.type === "output")?.filename ?? saved));
+      for (const end of ["success", "error", "interrupted"]) on(`execution_${end}`, () => (ended.abort(), done(saved)));
+      app.queuePrompt(0);
+    });
+
+  window.probe = { node, widget, load, view, layout, middleOf, add, set, give, run };
 })();

@@ -6,9 +6,10 @@ from base64 import b64encode
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import combinations
+from mimetypes import guess_type
 from pathlib import Path
 
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import expect, sync_playwright
 
 from scenemate.models.imaging.box import Box
 
@@ -75,6 +76,7 @@ class Frontend:
         # ComfyUI's own templates are not installed, and the network is off.
         page.route(f"{host.url}/templates/index*", lambda route: route.fulfill(json=[]))
         page.route(f"{host.url}/templates/fuse_options.json", lambda route: route.fulfill(body="null"))
+        page.set_default_timeout(90_000)  # a first cut-out starts a process and loads the networks
         page.add_init_script(path=Path(__file__).with_suffix(".js"))
         page.goto(host.url)
         self.loaded()
@@ -99,20 +101,54 @@ class Frontend:
     def open_template(self, path):
         self.page.evaluate("() => { app.extensionManager.command.execute('Comfy.BrowseTemplates') }")
         self.page.get_by_role("dialog").get_by_placeholder("Search").fill(path.stem)
+        # Newer frontends first offer the models that are missing.
+        self.page.add_locator_handler(
+            offer := self.page.get_by_role("button", name="Just open"), lambda button: button.click()
+        )
         self._opens(path, self.page.get_by_test_id(f"template-workflow-{path.stem}").click)
+        self.page.remove_locator_handler(offer)
+
+    def give(self, kind, target, *files):
+        """Drop or paste files on an element."""
+        contents = [(file.name, guess_type(file)[0] or "", b64encode(file.read_bytes()).decode()) for file in files]
+        target.evaluate("(target, values) => probe.give(target, ...values)", [kind, contents])
 
     def drop(self, path, picture):
-        script = """([name, bytes]) => {
-            const dataTransfer = new DataTransfer();
-            const content = Uint8Array.from(atob(bytes), one => one.charCodeAt(0));
-            dataTransfer.items.add(new File([content], name, { type: "image/png" }));
-            app.canvasEl.dispatchEvent(new DragEvent("drop", { dataTransfer, bubbles: true, cancelable: true }));
-        }"""
-        self._opens(path, lambda: self.page.evaluate(script, [picture.name, b64encode(picture.read_bytes()).decode()]))
+        """Open the workflow in a PNG."""
+        self._opens(path, lambda: self.give("drop", self.page.locator("#graph-canvas"), picture))
+
+    @contextmanager
+    def with_idle_editors(self):
+        """Their questions are turned down, for a test that opens many templates and looks at none of their pictures."""
+        self.page.route("**/scenemate/*", lambda route: route.fulfill(json={"error": "Not asked."}))
+        yield
+        self.load()
+        self.page.unroute("**/scenemate/*")
+        self.page.evaluate("window.dispatchEvent(new Event('focus'))")  # on which they ask again
+
+    def command(self, name):
+        self.page.evaluate("name => app.extensionManager.command.execute(name)", name)
+
+    def setting(self, name, value):
+        self.page.evaluate("values => app.extensionManager.setting.set(...values)", [name, value])
+
+    def set(self, kind, **values):
+        self.page.evaluate("values => probe.set(...values)", [kind, values])
+
+    def values(self, kind):
+        """What would be queued for the only node of that type, without its links."""
+        (inputs,) = (node["inputs"] for node in self.queued().values() if node["class_type"] == kind)
+        return {name: value for name, value in inputs.items() if not isinstance(value, list)}
+
+    def run(self):
+        """Queue the workflow, and wait for its end. The file that it saved, if any."""
+        name = self.page.evaluate("probe.run()")
+        return name and self.host.output / name
 
     def _opens(self, path, action):
         self.page.evaluate("() => { window.before = app.extensionManager.workflow.activeWorkflow }")
         action()
+        expect(self.page.get_by_role("dialog").get_by_text("All Templates").first).to_be_hidden()
         self.page.wait_for_function(
             "id => app.extensionManager.workflow.activeWorkflow != before && app.graph.nodes.length == id",
             arg=len(document(path)["nodes"]),

@@ -82,6 +82,15 @@ def backdrop(width=400, height=300, seed=0):
     return (0.5 + 0.012 * scene + 0.02 * scene.mean(axis=2, keepdims=True)).clip(0, 1)
 
 
+def two_balls():
+    """320×160 floats: a round ball on the left, and a narrow one whose box is 225,12,70,136."""
+    photo = backdrop(320, 160)
+    for left, size in ((0, (160, 160)), (220, (80, 160))):
+        pixels = ball(size=size)
+        photo[:, left : left + size[0]] += (pixels[..., :3] - photo[:, left : left + size[0]]) * pixels[..., 3:]
+    return photo
+
+
 def photographed(count, share):
     """Balls whose boxes cover that share of their photos."""
     subject = balls(count)

@@ -47,9 +47,32 @@ class Run:
 
 
 class Server:
-    def __init__(self, base, port):
-        self.base, self.address = base, f"127.0.0.1:{port}"
+    def __init__(self, base, port, flags=()):
+        self.base, self.port, self.flags, self.address = base, port, flags, f"127.0.0.1:{port}"
         self.url, self.input, self.output = f"http://{self.address}", base / "input", base / "output"
+
+    def start(self):
+        command = [
+            *(PYTHON, "main.py", "--listen", "127.0.0.1", "--port", str(self.port), "--disable-api-nodes"),
+            *("--base-directory", str(self.base), "--database-url", "sqlite:///:memory:"),
+            *("--preview-method", "latent2rgb", "--extra-model-paths-config", str(self.base / "paths.yaml")),
+            *self.flags,
+            *(() if torch.cuda.is_available() else ("--cpu",)),
+        ]
+        with (self.base / "log.txt").open("wb") as log:
+            self.process = subprocess.Popen(command, cwd=comfyui_folder(), stdout=log, stderr=subprocess.STDOUT)
+        deadline = time.monotonic() + 300
+        while not _listening(self.port):
+            assert self.process.poll() is None and time.monotonic() < deadline, (self.base / "log.txt").read_text()
+            time.sleep(0.2)
+
+    def stop(self):
+        self.process.kill()
+        self.process.wait()
+
+    def ask(self, question, **body):
+        """One of the editors' routes."""
+        return requests.post(f"{self.url}/api/scenemate/{question}", json=body, timeout=300)
 
     @cached_property
     def definitions(self):
@@ -57,11 +80,15 @@ class Server:
 
     def attempt(self, graph, on_event=None, workflow=None):
         """Run a graph to its end, whatever that is."""
-        client, run = uuid.uuid4().hex, Run()
+        client, run, saved = uuid.uuid4().hex, Run(), {"workflow": workflow or {}}
         with closing(websocket.create_connection(f"ws://{self.address}/ws?clientId={client}", timeout=300)) as stream:
             response = requests.post(
                 f"{self.url}/prompt",
-                json={"prompt": graph, "client_id": client, "extra_data": {"extra_pnginfo": {"workflow": workflow}}},
+                json={
+                    "prompt": graph,
+                    "client_id": client,
+                    "extra_data": {"extra_pnginfo": saved},
+                },
                 timeout=60,
             )
             assert response.ok and not response.json()["node_errors"], response.text
@@ -130,24 +157,12 @@ def serve(base, *flags):
     (base / "paths.yaml").write_text(json.dumps({"tests": folders}))
     with socket.socket() as free:
         free.bind(("127.0.0.1", 0))
-        server = Server(base, port := free.getsockname()[1])
-    command = [
-        *(PYTHON, "main.py", "--listen", "127.0.0.1", "--port", str(port), "--disable-api-nodes"),
-        *("--base-directory", str(base), "--database-url", "sqlite:///:memory:", "--preview-method", "latent2rgb"),
-        *("--extra-model-paths-config", str(base / "paths.yaml"), *flags),
-        *(() if torch.cuda.is_available() else ("--cpu",)),
-    ]
-    with (base / "log.txt").open("wb") as log:
-        process = subprocess.Popen(command, cwd=comfyui_folder(), stdout=log, stderr=subprocess.STDOUT)
+        server = Server(base, free.getsockname()[1], flags)
     try:
-        deadline = time.monotonic() + 300
-        while not _listening(port):
-            assert process.poll() is None and time.monotonic() < deadline, (base / "log.txt").read_text()
-            time.sleep(0.2)
+        server.start()
         yield server
     finally:
-        process.kill()
-        process.wait()
+        server.stop()
 
 
 def serve_small_models(base):

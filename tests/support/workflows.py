@@ -1,4 +1,4 @@
-"""Workflow files, run with small models on sample photos."""
+"""Workflow files, run with small models: today's as they open, and the released ones, which name no photos, on ours."""
 
 import json
 from dataclasses import asdict
@@ -20,6 +20,7 @@ from .setups import SIDE, VIEWS
 
 SMALL = {"resolution": SIDE, "width": SIDE, "height": SIDE, "view_megapixels": VIEWS, "steps": 1}
 PLACE = {"x": 400, "y": 320, "width": 100, "height": 100}
+PLACING = "LoadReferences", "FindRecurrences", "LoadScenes", "BoxMask", "PlaceSubject"
 each_workflow = pytest.mark.parametrize("path", WORKFLOWS, ids=lambda path: path.stem)
 
 
@@ -42,6 +43,8 @@ def workflow_runner(host):
         graph = read_workflow(path, host.definitions).with_small_models()
         for key, node in graph.items():
             kind, inputs = node["class_type"].removeprefix("SceneMate"), node["inputs"]
+            if kind in PLACING and "scenemate_template" in document(path)["extra"]:
+                continue
             if kind == "LoadReferences":
                 is_found = path.stem.startswith("Paste")  # elsewhere a cut-out will do, and is quick
                 inputs["photos"] = "her.jpg" if inputs["kind"] == "person" else "cups" if is_found else "ball.png"

@@ -1,5 +1,5 @@
 // The classic canvas shows every input of a node. This folds the advanced ones away, as Nodes 2.0 does by itself.
-import { after } from "./hooks.js";
+import { after } from "./host/hooks.js";
 
 export function foldAdvanced(node) {
   const advanced = node.widgets?.filter((one) => one.options?.advanced) ?? [];

@@ -1,10 +1,8 @@
 """`scenemate demo`."""
 
-from pathlib import Path
-
+from ...sample_photos import FOLDER
 from ..output import JsonOption, report, unused_name
 
-PICTURES = Path(__file__).parents[1] / "demo_pictures"  # rendered by benchmarks/demo_pictures.py
 TILE = 600, 450
 
 
@@ -24,7 +22,7 @@ def demo(as_json: JsonOption = False) -> None:
     from ...vision import Reference, make_subject
 
     cup = Reference("One photo", data.coffee()[:, 12:545])  # by Rachel Michetti, CC0
-    teapot = Reference("One picture, rendered", read_photo(PICTURES / "teapot.jpg").srgb())
+    teapot = Reference("One picture, rendered", read_photo(FOLDER / "teapot.jpg").srgb())
     rows = {
         cup: [
             (
@@ -56,7 +54,7 @@ def demo(as_json: JsonOption = False) -> None:
         subject = make_subject([reference], networks=networks)
         tiles.append((to_float(reference.image), reference.label))
         for name, caption, placement in jobs:
-            window = crop_window(read_photo(PICTURES / f"{name}.jpg").tensor(), placement=placement)
+            window = crop_window(read_photo(FOLDER / f"{name}.jpg").tensor(), placement=placement)
             tiles.append((paste(window, subject).image[0].numpy(), f"Pasted {caption}"))
 
     output = unused_name("scenemate-demo")

@@ -10,11 +10,14 @@ from ..box import Box
 from ..pixels import blur, cut, spread, stretch, warp
 
 CRISPNESS = 0.5
+SAME_ASPECT = 0.005  # a box that the editor drew around the cut-out differs by less, from rounding, and is filled
 TURNING = 2  # a cut-out is turned at this many times its final size, where it has the pixels, and so stays crisp
 
 
 def stood_in(box: Box, size: Size) -> Box:
     """The largest box with the aspect of `size` that fits in `box`, centred on its floor."""
+    if abs(box.width * size[1] / (box.height * size[0]) - 1) < SAME_ASPECT:
+        return box
     scale = min(box.width / size[0], box.height / size[1])
     width, height = max(round(size[0] * scale), 1), max(round(size[1] * scale), 1)
     return Box(box.x + (box.width - width) // 2, box.bottom - height, width, height)

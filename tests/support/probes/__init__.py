@@ -2,6 +2,7 @@
 
 import copy
 import gc
+import time
 import uuid
 from pathlib import Path
 from types import SimpleNamespace
@@ -9,6 +10,7 @@ from types import SimpleNamespace
 import comfy.cldm.cldm
 import comfy.clip_vision
 import comfy.controlnet
+import comfy.model_management
 import comfy.ops
 import comfy.patcher_extension
 import comfy.sampler_helpers
@@ -237,3 +239,11 @@ def ProbeCoarseVAE(vae):
 def ProbeLiveWindows(run):
     gc.collect()
     return (sum(type(one).__name__ == "Window" and hasattr(one, "crops") for one in gc.get_objects()),)
+
+
+@node(("*",), value="*")
+def ProbeWait(value):
+    """A job that runs until it is cancelled."""
+    while True:
+        comfy.model_management.throw_exception_if_processing_interrupted()
+        time.sleep(0.05)
