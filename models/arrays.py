@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from math import sqrt
 
 import numpy as np
 from numpy.typing import DTypeLike
 
 from .opencv import cv2
+from .threads import in_threads
 
 Size = tuple[int, int]  # width, height
 
@@ -61,6 +63,11 @@ def resize(image: np.ndarray, size: Size) -> np.ndarray:
         return cv2.resize(image, size, interpolation=cv2.INTER_AREA)
     larger = cv2.resize(image, size, interpolation=cv2.INTER_LANCZOS4)
     return np.clip(larger, 0, 1, out=larger) if larger.dtype.kind == "f" else larger
+
+
+def stacked(images: Sequence[np.ndarray], size: Size) -> np.ndarray:
+    """Pictures of any sizes as one batch. They are resampled on all cores."""
+    return np.stack(in_threads(lambda image: resize(np.ascontiguousarray(image), size), images))
 
 
 def capped(size: Size, longest: int) -> Size:

@@ -32,8 +32,9 @@ class Backbone:
 
 def normalised(images: np.ndarray, statistics: Normalisation, device: torch.device) -> torch.Tensor:
     """B×H×W×3 pictures as a network takes them."""
-    mean, deviation = np.array(statistics, np.float32)
-    return torch.from_numpy((to_float(images) - mean) / deviation).permute(0, 3, 1, 2).to(device)
+    mean, deviation = torch.tensor(statistics, device=device)
+    pixels = torch.tensor(images, device=device) / 255 if images.dtype == np.uint8 else torch.tensor(to_float(images))
+    return ((pixels.to(device) - mean) / deviation).permute(0, 3, 1, 2)
 
 
 def load_backbone(path: Path, residence: Residence) -> Backbone:

@@ -12,13 +12,14 @@ from typing import Any
 import numpy as np
 import torch
 
-from ..arrays import Size, resize, size_of, size_with_area
+from ..arrays import Size, resize, size_with_area, stacked
 from ..errors import MissingModelError
 from ..io.disk_cache import DiskCache
 from .backbones import IMAGENET, Backbone, load_backbone, normalised
 from .devices import default_device, fast_dtype
 from .download import Release
 from .face_models import FaceDetector, FaceEncoder
+from .folding import fold_batch_norms, shorten_products
 from .pretrained import load_own
 from .residence import Residence, Summon
 from .weights import DETECTOR, ENCODER, OUTLINER, default_folders, find_face_model, find_weights
@@ -33,6 +34,8 @@ CORNERS = (2, 3)  # SAM's labels for a box's first and last corner; 1 is a point
 KEPT_BACKBONES = 2  # they may be gigabytes each
 
 Prompt = Sequence[tuple[float, float, int]]  # x and y in 0..1, and a label
+# A picture's boxes: their edges in 0..1, how sure DETR is that each is any object at all, and their classes.
+Guesses = tuple[torch.Tensor, torch.Tensor, list[str]]
 
 
 class Networks:
@@ -56,20 +59,31 @@ class Networks:
 
     def tokens(self, images: np.ndarray) -> torch.Tensor:
         """DINOv2's unit vectors for a batch of pictures: the class token, then the patches."""
+        return self.tokens_on_device(images).cpu()
+
+    def tokens_on_device(self, images: np.ndarray) -> torch.Tensor:
         encoder = self._summoned(ENCODER)
         with self._running():
             tokens = encoder(normalised(images, IMAGENET, self.device)).last_hidden_state
-        return torch.nn.functional.normalize(tokens.float().cpu(), dim=2)
+        return torch.nn.functional.normalize(tokens.float(), dim=2)
 
-    def detect(self, image: np.ndarray) -> tuple[torch.Tensor, torch.Tensor, list[str]]:
-        """DETR's guesses: their edges in 0..1, how sure it is that each is any object at all, and their classes."""
-        width, height = size_of(image)
-        detector = self._summoned(DETECTOR)
-        with self._running():
-            output = detector(self._input(image, size_with_area(width / height, DETR_SIDE**2, 32)))
-        chances, (centres, sizes) = output.logits[0].float().cpu().softmax(1), output.pred_boxes[0].cpu().split(2, 1)
-        edges = torch.cat([centres.float() - sizes / 2, centres.float() + sizes / 2], 1).clamp(0, 1)
-        return edges, 1 - chances[:, -1], [detector.config.id2label[n] for n in chances[:, :-1].argmax(1).tolist()]
+    def detect(self, image: np.ndarray) -> Guesses:
+        return self.detect_each([image])[0]
+
+    def detect_each(self, images: Sequence[np.ndarray]) -> list[Guesses]:
+        """DETR's guesses for each picture. Pictures of about one shape make one batch."""
+        detector, guesses = self._summoned(DETECTOR), {}
+        sizes = [size_with_area(one.shape[1] / one.shape[0], DETR_SIDE**2, 32) for one in images]
+        for size in dict.fromkeys(sizes):
+            numbers = [number for number, own in enumerate(sizes) if own == size]
+            with self._running():
+                output = detector(normalised(stacked([images[one] for one in numbers], size), IMAGENET, self.device))
+            for number, logits, boxes in zip(numbers, output.logits.cpu(), output.pred_boxes.cpu(), strict=True):
+                chances, (centres, sides) = logits.float().softmax(1), boxes.float().split(2, 1)
+                edges = torch.cat([centres - sides / 2, centres + sides / 2], 1).clamp(0, 1)
+                labels = [detector.config.id2label[n] for n in chances[:, :-1].argmax(1).tolist()]
+                guesses[number] = edges, 1 - chances[:, -1], labels
+        return [guesses[number] for number in range(len(images))]
 
     def backbone(self, path: Path) -> Backbone:
         """The encoder in a folder or file of the user's."""
@@ -150,9 +164,12 @@ def _resident(release: Release, folder: Path, residence: Residence) -> tuple[Any
         network = load_own(transformers.Sam2Model, folder, model_type="sam2")
     elif release is DETECTOR:  # it would first download ImageNet weights for its backbone, only to overwrite them
         network = load_own(transformers.DetrForObjectDetection, folder, use_pretrained_backbone=False)
+        fold_batch_norms(network)
         network.to(memory_format=torch.channels_last)
     else:
         network = load_own(transformers.Dinov2Model, folder)
+    if release is not OUTLINER:
+        shorten_products(network, residence.dtype)
     return network, residence.admit(network)
 
 
