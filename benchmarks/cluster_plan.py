@@ -10,7 +10,7 @@ import psutil
 import torch
 
 from scenemate.models.cluster.sharded_indexing import SHARD
-from scenemate.models.cluster.sharded_mining import BLOCK, _copies_among
+from scenemate.models.cluster.sharded_mining import BLOCK, _agreements_of, _copies_among
 from scenemate.models.cluster.shards import Contents, Shards, write_shard
 from scenemate.models.datasets.backgrounds import backgrounds_from
 from scenemate.models.datasets.from_library import Recurring, cutter, mined_examples
@@ -18,7 +18,7 @@ from scenemate.models.imaging.box import Box
 from scenemate.models.networks import Networks
 from scenemate.models.recurrence import band_neighbours
 from scenemate.models.recurrence.mining import NEIGHBOURS, SPARE, SUSPECTS
-from scenemate.models.recurrence.store.analysing import analyse
+from scenemate.models.recurrence.store.analysing import analysed
 from scenemate.models.recurrence.store.library import File
 from scenemate.models.vision.embedding.encoder import DEFAULT
 from support.vectors import embeddings
@@ -31,10 +31,10 @@ TIMED = 50_000, 400_000  # vectors; the time for two blocks is carried on from t
 
 torch.set_num_threads(1)
 files, networks, pictures = sorted(common.photos().glob("subjects/*/01.jpg")), Networks(), []
-analyse(files[0], None, DEFAULT, networks)
-indexing = common.timed(lambda: pictures.extend(analyse(file, None, DEFAULT, networks) for file in files), 1)[0] / len(
-    files
-)
+next(analysed([(files[0], None)], DEFAULT, networks))
+indexing = common.timed(lambda: pictures.extend(analysed([(file, None) for file in files], DEFAULT, networks)), 1)[
+    0
+] / len(files)
 indexer = psutil.Process().memory_info().rss
 with TemporaryDirectory() as scratch:
     write_shard(
@@ -52,11 +52,18 @@ with TemporaryDirectory() as scratch:
     contents = tracemalloc.get_traced_memory()[1] / SHARD * PHOTOS
     tracemalloc.stop()
     seen = [
-        (Path(scratch, "shard"), row, pictures[row % len(files)].size, Box(*pictures[row % len(files)].objects[0][:4]))
+        (
+            Path(scratch, "shard"),
+            row,
+            pictures[row % len(files)].size,
+            Box(*pictures[row % len(files)].objects[0][:4]),
+            0,
+        )
         for row in range(SHARD)
     ]
     suspects = [((0, 0), seen[row // SUSPECTS], seen[-1 - row]) for row in range(200)]
     checking = common.timed(lambda: _copies_among(suspects), 1)[0] / len(suspects)
+    matching = common.timed(lambda: _agreements_of(suspects), 1)[0] / len(suspects)
 
 dimensions, band = len(pictures[0].objects[0][-1]) // 2, DEFAULT.band
 small, large = (
@@ -66,7 +73,7 @@ small, large = (
 task = large * (2 * BLOCK / TIMED[1]) ** (log(large / small) / log(TIMED[1] / TIMED[0]))
 tasks = comb(ceil(OBJECTS / BLOCK), 2) * PASSES
 
-objects = [Recurring(file, box, "", 0, ((file, box),) * 3) for file, (*_, box) in zip(files, seen, strict=False)]
+objects = [Recurring(file, box, "", 0, ((file, box),) * 3) for file, (*_, box, _) in zip(files, seen, strict=False)]
 make = lambda some, cut=cutter(networks): list(mined_examples(some, backgrounds_from("none"), cut, None, []))  # noqa: E731, B008
 make(objects[:1])
 example = common.timed(lambda: make(objects[1:5]), 1)[0] / 4
@@ -78,6 +85,7 @@ for stage, seconds, unit, many in (
     (f"`index`, into {stored * PHOTOS / 1e9:.0f} GB of shards", indexing, "a photo", PHOTOS),
     ("`mine`: the search", task, "two blocks", tasks),
     ("`mine`: the check for copies", checking, "a pair", OBJECTS * WITH_ONE * SUSPECTS),
+    ("`mine`: the second stage's patches", matching, "a pair", OBJECTS * WITH_ONE * SPARE * NEIGHBOURS),
     ("`dataset`, without backgrounds", example, "an example", OBJECTS * WITH_THREE),
 ):
     hours = seconds * many / 3600

@@ -22,4 +22,7 @@ folder_paths.folder_names_and_paths["scenemate"] = list(map(str, default_folders
 
 
 def node(name, **inputs):
-    return partial(getattr(nodes, name).PREPARE_CLASS_CLONE(None).execute, **inputs)
+    kind = getattr(nodes, name)
+    if kind.GET_SCHEMA().is_input_list:
+        inputs = {key: [value] for key, value in inputs.items()}
+    return partial(kind.PREPARE_CLASS_CLONE(None).execute, **inputs)

@@ -1,6 +1,7 @@
 """Identity Score and Pick Best."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import cache
 from math import ceil, sqrt
 from typing import Any
 
@@ -12,8 +13,8 @@ from ..models.arrays import for_networks, to_float
 from ..models.imaging.contact_sheet import contact_sheet
 from ..models.imaging.tensors import image_batch
 from ..models.imaging.window import Window
-from ..models.recurrence.face_score import judge_of
-from ..models.recurrence.identity_score import Identity
+from ..models.recurrence.face_score import FaceJudge, judge_of
+from ..models.recurrence.identity_score import Identity, Judge
 from ..models.recurrence.ranking import Ranking, ranked
 from ..models.vision import Encoder, Subject
 from ..models.vision.embedding.encoder import DEFAULT
@@ -29,7 +30,7 @@ TILE = 256
 def _inputs() -> list[io.Input]:
     return [
         sockets.subject_input(),
-        io.Image.Input("image", tooltip="The results: a batch."),
+        io.Image.Input("image", tooltip="The results: a batch, or a list."),
         io.Mask.Input(
             "mask", optional=True, tooltip="The placement. With no mask, box or window, the subject is sought."
         ),
@@ -39,10 +40,10 @@ def _inputs() -> list[io.Input]:
     ]
 
 
-def _score_outputs() -> list[io.Output]:
+def _score_outputs(reports: bool = False) -> list[io.Output]:
     return [
         io.Float.Output("identity", is_output_list=True, tooltip="For each image: up to 1, for the very subject."),
-        io.String.Output("report", tooltip="The scores in words, with the encoder's name."),
+        io.String.Output("report", is_output_list=reports, tooltip="The scores in words, with the encoder's name."),
     ]
 
 
@@ -52,7 +53,7 @@ class IdentityScore(io.ComfyNode):
         return sockets.schema(
             "Identity Score",
             "library",
-            "Says how much each image shows the subject itself, in form and colour.",
+            "Says how much each image shows the subject itself, in form, colour and lettering.",
             inputs=_inputs(),
             outputs=[*_score_outputs(), io.BoundingBox.Output("boxes", tooltip="Where it was seen in each image.")],
             is_output_node=True,
@@ -61,8 +62,8 @@ class IdentityScore(io.ComfyNode):
     @classmethod
     def execute(cls, image: torch.Tensor, **inputs: Any) -> io.NodeOutput:
         images = image_batch(image, "image")
-        results = _scored(images, **inputs).results
-        scores, report, ui = _shown(cls, images, results, range(len(images)))
+        results = _scored(images, _judge, **inputs).results
+        scores, report, ui = _shown(cls, list(images), results, range(len(images)))
         return io.NodeOutput(scores, report, [[to_socket(one.box)] for one in results], ui=ui)
 
 
@@ -77,34 +78,57 @@ class PickBest(io.ComfyNode):
                 *_inputs(),
                 io.Int.Input("keep", default=1, min=0, max=64, optional=True, tooltip="How many. 0 keeps all."),
             ],
-            outputs=[io.Image.Output("image", tooltip="Best first, for each scene or region."), *_score_outputs()],
+            outputs=[
+                io.Image.Output("image", is_output_list=True, tooltip="Best first, for each scene or region."),
+                *_score_outputs(reports=True),
+            ],
+            is_input_list=True,
         )
 
     @classmethod
-    def execute(cls, image: torch.Tensor, keep: int = 1, **inputs: Any) -> io.NodeOutput:
-        images = image_batch(image, "image")
-        ranking = _scored(images, **inputs)
-        kept = ranking.best(keep)
-        scores, report, ui = _shown(cls, images, ranking.results, ranking.best())
-        if in_expansion() and inputs.get("window"):  # Insert shows the stitched candidates, each with its score
-            ui = {"scenemate_scores": np.reshape(scores, (-1, ranking.places)).mean(axis=1).tolist()}
-        return io.NodeOutput(torch.from_numpy(images[kept]), scores[: len(kept)], report, ui=ui)
+    def execute(cls, keep: Sequence[int] = (1,), **lists: list[Any]) -> io.NodeOutput:
+        judges, contests = cache(_judge), dict[Any, list[tuple[np.ndarray, Ranking]]]()
+        for number in range(max(map(len, lists.values()))):
+            item = {name: values[min(number, len(values) - 1)] for name, values in lists.items()}  # as ComfyUI does
+            images = image_batch(item.pop("image"), "image")
+            ranking = _scored(images, judges, **item)
+            # Single pictures compete, and so do batches for one place. Other batches are those of other scenes.
+            place = 0 if len(images) == 1 else id(item["mask"]) if "mask" in item else -number
+            key = item["subject"], id(item["window"]) if "window" in item else place, ranking.places
+            contests.setdefault(key, []).append((images, ranking))
+        best, scores, reports, ui = list[torch.Tensor](), list[float](), [], dict[str, Any]()
+        for entries in contests.values():
+            pictures = [one for images, _ in entries for one in images]
+            ranking = Ranking([one for _, own in entries for one in own.results], entries[0][1].places)
+            kept = [torch.from_numpy(pictures[one])[None] for one in ranking.best(keep[0])]
+            ordered, report, own_ui = _shown(cls, pictures, ranking.results, ranking.best())
+            if in_expansion() and "window" in lists:  # Insert shows the stitched candidates, each with its score
+                own_ui = {"scenemate_scores": np.reshape(ordered, (-1, ranking.places)).mean(axis=1).tolist()}
+            best += [torch.cat(kept)] if len({one.shape for one in kept}) == 1 else kept
+            scores += ordered[: len(kept)]
+            reports.append(report)
+            ui = {name: [*ui.get(name, ()), *values] for name, values in own_ui.items()}
+        return io.NodeOutput(best, scores, reports, ui=ui)
+
+
+def _judge(subject: Subject, encoder: Encoder) -> Judge | FaceJudge:
+    return judge_of(subject, encoder, networks())
 
 
 def _scored(
     images: np.ndarray,
+    judges: Callable[[Subject, Encoder], Judge | FaceJudge],
     subject: Subject,
     mask: torch.Tensor | None = None,
     box: Any = None,
     window: Window | None = None,
     encoder: Encoder = DEFAULT,
 ) -> Ranking:
-    judge = judge_of(subject, encoder, networks())
-    return ranked(images, judge, box_for_each(box, len(images)), mask, window, node_progress())
+    return ranked(images, judges(subject, encoder), box_for_each(box, len(images)), mask, window, node_progress())
 
 
 def _shown(
-    node: type[io.ComfyNode], images: np.ndarray, results: list[Identity], order: Sequence[int]
+    node: type[io.ComfyNode], images: Sequence[np.ndarray], results: list[Identity], order: Sequence[int]
 ) -> tuple[list[float], str, dict[str, Any]]:
     """The scores and their report in this order, and a sheet of what was compared."""
     lines = [f"{index + 1}: {results[index].score:.3f}" for index in order]

@@ -1,6 +1,7 @@
 """Photo Library and Find Recurrences."""
 
 import hashlib
+import os
 import re
 from dataclasses import replace
 from pathlib import Path
@@ -13,14 +14,17 @@ from comfy_api.latest import io
 from ..models.arrays import for_networks, size_of
 from ..models.errors import InputError
 from ..models.imaging.tensors import image_batch
+from ..models.io.photo_names import stamp_of
 from ..models.io.progress import silent
 from ..models.networks import Networks
-from ..models.recurrence import Catalogue, Library, Query, find, index_photos
+from ..models.recurrence import Catalogue, Library, Query, find, forget_photos, index_photos
 from ..models.recurrence.added_views import enriched, most_different, sheet_of
 from ..models.recurrence.finding import Found
 from ..models.recurrence.store.analysing import SIDE
 from ..models.recurrence.store.annotations import read_annotations
+from ..models.recurrence.store.indexing import Changes, is_unchanged
 from ..models.recurrence.store.scanning import scan
+from ..models.recurrence.verdicts import overruled, photo_names
 from ..models.vision import Encoder, Reference, Subject
 from ..models.vision.embedding.encoder import DEFAULT
 from ..models.vision.reference_photos import with_boxes
@@ -33,6 +37,24 @@ from .host.renaming import named
 
 MATCHES = 25  # shown on the sheet, and chosen from
 LISTED = 5  # skipped files that a note names; the summary has them all
+
+
+class _Watch:
+    """Counts the times that a library's file was deleted or changed behind the node, whose result is then stale."""
+
+    def __init__(self) -> None:
+        self._stamps, self._changes = dict[Path, str](), 0
+
+    def note(self, file: Path) -> None:
+        self._stamps[file] = stamp_of(file.stat())
+
+    def changes(self) -> int:
+        intact = {file: stamp for file, stamp in self._stamps.items() if is_unchanged(str(file), stamp)}
+        self._stamps, self._changes = intact, self._changes + len(self._stamps) - len(intact)
+        return self._changes
+
+
+_watch = _Watch()
 
 
 class PhotoLibrary(io.ComfyNode):
@@ -59,6 +81,14 @@ class PhotoLibrary(io.ComfyNode):
                         ("name", "Of the file in user/scenemate. Empty shares one with all workflows on this encoder."),
                     )
                 ),
+                io.Boolean.Input(
+                    "forget_missing",
+                    default=False,
+                    optional=True,
+                    advanced=True,
+                    tooltip="Forget the photos in these folders that are out of reach, as if their drive were gone for "
+                    "good. No file is touched.",
+                ),
             ],
             outputs=[
                 sockets.LibraryType.Output("library", tooltip="For Find Recurrences."),
@@ -73,18 +103,29 @@ class PhotoLibrary(io.ComfyNode):
             return float("nan")
         try:
             roots = _roots(photos) + ([photo_path(annotations)] if annotations and annotations.strip() else [])
-            return hashlib.sha256(ascii(scan(roots, confined, silent).files).encode()).hexdigest()
+            return hashlib.sha256(ascii((scan(roots, confined, silent).files, _watch.changes())).encode()).hexdigest()
         except (InputError, OSError):
             return float("nan")
 
     @classmethod
-    def execute(cls, photos: str, encoder: Encoder = DEFAULT, annotations: str = "", name: str = "") -> io.NodeOutput:
+    def execute(
+        cls,
+        photos: str,
+        encoder: Encoder = DEFAULT,
+        annotations: str = "",
+        name: str = "",
+        forget_missing: bool = False,
+    ) -> io.NodeOutput:
         roots, boxes = _roots(photos), read_annotations(photo_path(annotations)) if annotations.strip() else None
         library = Library.open(_file(name.strip() or encoder.fingerprint), encoder, create=True)
+        forgotten = forget_photos(library, roots, only_missing=True) if forget_missing else 0
         changes = index_photos(library, roots, boxes, networks(), node_progress(), confined)
-        summary = [changes.summary(), *changes.skipped]
-        notes = [" ".join(summary[: LISTED + 1])] if changes.skipped or changes.away else []
-        return io.NodeOutput(Catalogue.read(library, roots), "\n".join(summary), ui=shown(summary[:1], notes))
+        changes.removed += forgotten
+        _watch.note(library.file)
+        if changes.skipped and not changes.added + changes.unchanged + changes.away:
+            raise InputError(f"No photo could be read. {changes.skipped[0]}")
+        summary = "\n".join([changes.summary(), *changes.skipped])
+        return io.NodeOutput(Catalogue.read(library, roots), summary, ui=shown([changes.counts()], _notes(changes)))
 
 
 class FindRecurrences(io.ComfyNode):
@@ -93,7 +134,7 @@ class FindRecurrences(io.ComfyNode):
         return sockets.schema(
             "Find Recurrences",
             "library",
-            "Finds an object's other views in your photos, and adds the most different ones to the subject.",
+            "Finds an object's other views in your photos, and adds the most different sure ones to the subject.",
             inputs=[
                 sockets.LibraryType.Input("library", tooltip="From Photo Library."),
                 sockets.subject_input(optional=True),
@@ -103,11 +144,13 @@ class FindRecurrences(io.ComfyNode):
                 io.String.Input(
                     "name", default="", optional=True, tooltip="What it is, for the prompt: 'red backpack'."
                 ),
+                _verdict_input("accept", "Doubtful matches that are the object, and may become views."),
+                _verdict_input("reject", "Matches that are not the object."),
             ],
             outputs=[
                 sockets.SubjectType.Output("subject", tooltip="With the new views; as it was, if none was found."),
-                io.Image.Output("sheet", tooltip="The matches, with their similarities."),
-                io.Int.Output("count", tooltip="How many photos show the object."),
+                io.Image.Output("sheet", tooltip="The sure and the doubtful matches, with their similarities."),
+                io.Int.Output("count", tooltip="How many photos surely show the object."),
             ],
             is_output_node=True,
         )
@@ -124,6 +167,8 @@ class FindRecurrences(io.ComfyNode):
         image: torch.Tensor | None = None,
         box: Any = None,
         views: int = 3,
+        accept: str = "",
+        reject: str = "",
     ) -> io.NodeOutput:
         loaded, encoder = networks(), library.library.encoder
         source: Subject | Reference
@@ -133,15 +178,50 @@ class FindRecurrences(io.ComfyNode):
             source, found = _from_image(library, image, box, loaded)
         else:
             raise InputError("Connect either a subject or an image, to say what to look for.")
-        present = [match for match in found.matches if confined(match.path).is_file()]
-        chosen = most_different(library, replace(found, matches=present), views)
+        listed = [*found.doubtful, *found.matches]
+        names = dict(zip(listed, photo_names([confined(one.path) for one in listed], _real_folders()), strict=True))
+        proposed, (found, accepted, unknown) = found, overruled(found, names, accept, reject)
+        present = [match for match in found.matches if not match.is_away]
+        chosen = most_different(library, replace(found, matches=present), views, accepted)
         subject, chosen = enriched(source, chosen, library, loaded, node_progress())
-        notes = [] if found.matches else [f"By {encoder.name}, no other photo in the library shows this object."]
+
+        notes = [] if listed else [f"By {encoder.name}, no other photo in the library shows this object."]
+        if found.doubtful and not found.matches:
+            notes.append("No match is sure, so no view was added. Accept those that show your object, and run again.")
         if away := len(found.matches) - len(present):
             notes.append(f"{away} matches could not be used: their drive is not connected.")
-        sheet = sheet_of(found.matches, encoder.name, chosen)
-        ui = pictured(cls, sheet) | shown([f"In {len(found.matches)} other photos; {len(chosen)} views added"], notes)
+        if unknown:
+            notes.append(f"'{unknown[0]}' is accepted or rejected, but is not among the matches.")
+        report = f"In {len(found.matches)} other photos; {len(chosen)} views added; {len(found.doubtful)} doubtful"
+        sheet = sheet_of(found, encoder.name, chosen)
+        numbers = {one: number for number, one in enumerate([*found.matches, *found.doubtful], 1)}  # as on the sheet
+        rows = [
+            {"number": numbers.get(one), "name": name, "similarity": one.similarity, "sure": one in proposed.matches}
+            for one, name in names.items()
+        ]
+        ui = pictured(cls, sheet) | shown([report], notes) | {"scenemate_matches": rows}
         return io.NodeOutput(subject, as_image(sheet), len(found.matches), ui=ui)
+
+
+def _verdict_input(name: str, meaning: str) -> io.Input:
+    tooltip = f"{meaning} Name one photo a line."
+    return io.String.Input(
+        name, multiline=True, default="", optional=True, advanced=True, placeholder=name, tooltip=tooltip
+    )
+
+
+def _notes(changes: Changes) -> list[str]:
+    notes = [f"{changes.away_sentence()} To forget them, turn on forget_missing."] * bool(changes.away)
+    for problem in changes.skipped[:LISTED]:  # the node is too narrow for whole paths
+        for folder in _real_folders():
+            problem = problem.replace(f"{folder}{os.sep}", "")
+        notes.append(f"Skipped: {problem}")
+    more = len(changes.skipped) - LISTED
+    return notes + [f"{more} more were skipped. The summary names them all."] * (more > 0)
+
+
+def _real_folders() -> list[Path]:
+    return [folder.resolve() for folder in photo_folders()]
 
 
 def _from_image(library: Catalogue, image: torch.Tensor, box: Any, loaded: Networks) -> tuple[Reference, Found]:

@@ -15,6 +15,7 @@ from .commands.dataset import dataset
 from .commands.demo import demo
 from .commands.evaluate import evaluate
 from .commands.find import find
+from .commands.forget import forget
 from .commands.generate import generate
 from .commands.index import index
 from .commands.insert import insert
@@ -33,6 +34,7 @@ app.command()(cutout)
 app.command()(remove)
 app.command()(generate)
 app.command()(index)
+app.command()(forget)
 app.command()(find)
 app.command()(mine)
 app.command()(score)

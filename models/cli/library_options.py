@@ -44,10 +44,12 @@ def mined(
     with progress_bar("Mining") as progress:
         if ray:
             join_cluster(ray)
+            from ..cluster.sharded_indexing import renew_shards
             from ..cluster.sharded_mining import ClusterSearcher
             from ..cluster.shards import Contents, Shards
 
-            contents = Contents.read(_banded(Shards, library, encoder, low, high))
+            renew_shards(shards := _banded(Shards, library, encoder, low, high), progress)
+            contents = Contents.read(shards)
             catalogue, searcher = contents.catalogue, ClusterSearcher(contents, engine.value, progress)
         else:
             catalogue, searcher = banded_catalogue(library, encoder, low, high), None
@@ -75,8 +77,11 @@ def _banded(kind: Any, file: Path, encoder: Path | None, low: float | None, high
 
 def banded_catalogue(file: Path, encoder: Path | None, low: float | None, high: float | None) -> "Catalogue":
     from ..recurrence import Library
+    from ..recurrence.store.indexing import bring_up_to_date
 
     library = _banded(Library, file, encoder, low, high)
+    with progress_bar("Bringing the library up to date, once") as progress:
+        bring_up_to_date(library, progress=progress)
 
     from ..recurrence import Catalogue
 

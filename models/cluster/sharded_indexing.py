@@ -9,13 +9,13 @@ from pathlib import Path
 
 from ..errors import InputError
 from ..io.progress import Progress, silent
-from ..recurrence.store.analysing import analyse
-from ..recurrence.store.annotations import Annotations, Boxes
-from ..recurrence.store.indexing import Changes
+from ..recurrence.store.analysing import analysed
+from ..recurrence.store.annotations import Annotations, Boxes, boxes_of
+from ..recurrence.store.indexing import Changes, is_unchanged
 from ..recurrence.store.library import File
 from ..recurrence.store.scanning import scan
 from .ray_jobs import distributed, worker_networks
-from .shards import ABOUT, Shards, read_picture, read_shard, write_shard
+from .shards import ABOUT, Shards, picture_in, read_picture, read_shard, write_shard
 
 SHARD = 512  # photos, on average: four minutes of one core, which is all that a dying worker loses
 LEAST_SHARDS = 8
@@ -56,12 +56,32 @@ def index_shards(
     ]
     list(distributed(partial(_make_shard, shards), missing, progress, on_gpu=True))
     shards.finish(list(parts))
+    renew_shards(shards, progress)
 
     changes = Changes(removed=len(before.keys() - found.files.keys()))
     for row in (row for file in shards.listed() for row in read_shard(file, "path", "stamp", "problem").to_pylist()):
         path = os.fsdecode(row["path"])
         changes.count(path, row["problem"], is_new=path not in known)
     return changes
+
+
+def renew_shards(shards: Shards, progress: Progress = silent) -> None:
+    """Look again at the photos of an earlier format that are at hand. The others keep what they have."""
+    if os.access(shards.file, os.W_OK):
+        outdated = [file for file in shards.listed() if not all(read_shard(file, "is_current")[0].to_pylist())]
+        list(distributed(partial(_renew_shard, shards), outdated, progress, on_gpu=True))
+
+
+def _renew_shard(shards: Shards, path: Path) -> None:
+    photos = {File(os.fsdecode(row["path"]), row["stamp"], ""): picture_in(row) for row in read_shard(path).to_pylist()}
+    jobs = {}
+    for file, picture in photos.items():
+        stamp, _, annotation = file.stamp.rpartition(" ")
+        if not picture.is_current and is_unchanged(file.path, stamp):
+            jobs[file] = Path(file.path), boxes_of(picture) if annotation else None
+    renewed = zip(jobs, analysed(jobs.values(), shards.encoder, worker_networks()), strict=True)
+    if new := {file: picture for file, picture in renewed if not picture.problem}:
+        write_shard(path, list((photos | new).items()))
 
 
 def _parts(files: list[File]) -> Iterator[list[File]]:
@@ -88,8 +108,6 @@ def _make_shard(shards: Shards, part: tuple[Path, Photos]) -> None:
             f"A machine of the cluster cannot read {error.filename}: {error.strerror}. All must see the photos and the "
             "library under the same paths. What was indexed so far is kept."
         ) from None
-    pictures = [
-        (file, read_picture(*known) if known else analyse(Path(file.path), boxes, shards.encoder, worker_networks()))
-        for file, boxes, known in photos
-    ]
-    write_shard(path, pictures)
+    jobs = [(Path(file.path), boxes) for file, boxes, known in photos if not known]
+    new = analysed(jobs, shards.encoder, worker_networks())
+    write_shard(path, [(file, read_picture(*known) if known else next(new)) for file, _, known in photos])

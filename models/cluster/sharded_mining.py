@@ -21,6 +21,7 @@ from ..io.progress import Progress, silent
 from ..recurrence.mining import Pair, Recurrences, search_among
 from ..recurrence.search.band import Engine
 from ..recurrence.store.catalogue import unpacked_vectors
+from ..vision.embedding.patches import Patches, agreement
 from .ray_jobs import distributed
 from .shards import Contents, read_shard, read_vectors
 
@@ -28,7 +29,7 @@ BLOCK = 1_000_000  # objects; two blocks of the default encoder's take a task 4 
 LEAST_BLOCKS = 4
 PAIRS_A_TASK = 2000
 
-Seen = tuple[Path, int, Size, Box]  # an object's shard, its photo's row and size, and its box
+Seen = tuple[Path, int, Size, Box, int]  # an object's shard, its photo's row and size, and its box and number
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,12 +64,19 @@ class ClusterSearcher:
         return found[kept], scores[kept]
 
     def copies(self, pairs: Sequence[Pair], are_joined: Callable[[Pair], bool]) -> Iterator[Pair]:
-        ordered = sorted(pairs)  # so that one of the two thumbnails is mostly at hand
-        parts = [
+        return (pair for found in distributed(_copies_among, self._parts(pairs), self.progress) for pair in found)
+
+    def agreements(self, pairs: Sequence[Pair]) -> list[float]:
+        outcomes = distributed(_agreements_of, self._parts(pairs), self.progress)
+        by_pair = {pair: value for part in outcomes for pair, value in part}
+        return [by_pair[pair] for pair in pairs]
+
+    def _parts(self, pairs: Sequence[Pair]) -> list[list[tuple[Pair, Seen, Seen]]]:
+        ordered = sorted(pairs)  # so that one of the two photos is mostly at hand
+        return [
             [(pair, self._seen(pair[0]), self._seen(pair[1])) for pair in ordered[first : first + PAIRS_A_TASK]]
             for first in range(0, len(ordered), PAIRS_A_TASK)
         ]
-        return (pair for found in distributed(_copies_among, parts, self.progress) for pair in found)
 
     def _blocks(self, kept: np.ndarray, groups: np.ndarray) -> Iterator[_Block]:
         starts = self.contents.first_objects
@@ -81,13 +89,14 @@ class ClusterSearcher:
 
     def _seen(self, index: int) -> Seen:
         catalogue, starts = self.contents.catalogue, self.contents.first_pictures
-        picture = int(catalogue.pictures[index])
+        picture, number = catalogue.place(index)
         shard = int(np.searchsorted(starts, picture, "right")) - 1
         return (
             self.contents.files[shard],
             picture - int(starts[shard]),
             catalogue.photos[picture][1:],
             catalogue.box(index),
+            number,
         )
 
 
@@ -124,9 +133,19 @@ def _search_blocks(
     return numbers[some].numpy(), found[some].numpy(), scores[some].numpy()
 
 
+def _agreements_of(pairs: list[tuple[Pair, Seen, Seen]]) -> list[tuple[Pair, float]]:
+    @lru_cache(64)
+    def patches(seen: Seen) -> Patches | None:
+        file, row, *_, number = seen
+        own = read_shard(file, "patches", row=row)["patches"][0].as_py()
+        return Patches.unpacked(own[number]) if own else None
+
+    return [(pair, agreement(patches(a), patches(b))) for pair, a, b in pairs]
+
+
 def _copies_among(pairs: list[tuple[Pair, Seen, Seen]]) -> list[Pair]:
     @lru_cache(64)
-    def shown(file: Path, row: int, size: Size, box: Box) -> tuple[Thumbnail, Box]:
+    def shown(file: Path, row: int, size: Size, box: Box, _: int) -> tuple[Thumbnail, Box]:
         return Thumbnail(read_shard(file, "thumbnail", row=row)["thumbnail"][0].as_py(), size), box
 
     return [pair for pair, a, b in pairs if is_copy(*shown(*a), *shown(*b))]

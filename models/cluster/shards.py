@@ -17,7 +17,7 @@ from ..recurrence.store.catalogue import Catalogue
 from ..recurrence.store.library import File, Picture, empty_error, recorded_encoder
 from ..vision.embedding.encoder import DEFAULT, Encoder
 
-FORMAT = Format("a library of shards", 1, "Index into a new folder.", key="format")
+FORMAT = Format("a library of shards", 2, "Index into a new folder.", key="format")
 ABOUT = "library.json"
 ROW_GROUP = 16  # photos; the check for copies reads one thumbnail at a time
 BOX = "x", "y", "width", "height"
@@ -32,8 +32,11 @@ SCHEMA = pa.schema(
         "thumbnail": pa.binary(),
         "objects": pa.list_(OBJECT),
         "vectors": pa.list_(pa.binary()),  # fp16
+        "patches": pa.list_(pa.binary()),
+        "is_current": pa.bool_(),  # false, or in format 1 absent, for a photo that an earlier release looked at
     }
 )
+ADDED_IN_2 = "patches", "is_current"
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,14 +72,14 @@ class Shards:
 
     def finish(self, names: list[str]) -> None:
         """From here on, the library is these shards."""
-        FORMAT.write(self.file / ABOUT, FORMAT.read(self.file / ABOUT) | {"shards": names})
+        FORMAT.write(self.file / ABOUT, FORMAT.read(self.file / ABOUT) | {FORMAT.key: FORMAT.version, "shards": names})
         for old in set(self.file.glob("shard-*.parquet")) - set(self.listed()):
             old.unlink()
 
 
 @dataclass(frozen=True, eq=False)
 class Contents:
-    """All of the shards but their vectors and thumbnails. Each photo is a picture, and is numbered as it lies."""
+    """The shards without their vectors, patches and thumbnails. Each photo is a picture, numbered as it lies."""
 
     catalogue: Catalogue  # its vectors have no dimensions
     files: list[Path]
@@ -118,6 +121,8 @@ def write_shard(path: Path, photos: list[tuple[File, Picture]]) -> None:
             "thumbnail": picture.thumbnail,
             "objects": [one[:-1] for one in picture.objects],
             "vectors": [one[-1] for one in picture.objects],
+            "patches": picture.patches,
+            "is_current": picture.is_current,
         }
         for file, picture in photos
     ]
@@ -130,16 +135,26 @@ def read_shard(path: Path, *columns: str, row: int | None = None) -> pa.Table:
     try:
         with pq.ParquetFile(path) as file:
             if row is None:
-                return file.read(list(columns) or None)
-            return file.read_row_group(row // ROW_GROUP, list(columns) or None).slice(row % ROW_GROUP, 1)
+                table = file.read(list(columns) or None)
+            else:
+                table = file.read_row_group(row // ROW_GROUP, list(columns) or None).slice(row % ROW_GROUP, 1)
     except (OSError, pa.ArrowException) as error:
         raise InputError(f"{path} cannot be read ({error}). If it is damaged, delete it and index again.") from None
+    for name in ADDED_IN_2:
+        if name not in table.column_names and (name in columns or not columns):
+            table = table.append_column(name, pa.nulls(table.num_rows, SCHEMA.field(name).type))
+    return table
 
 
 def read_picture(path: Path, row: int) -> Picture:
-    (own,) = read_shard(path, row=row).to_pylist()
+    return picture_in(read_shard(path, row=row).to_pylist()[0])
+
+
+def picture_in(own: dict[str, Any]) -> Picture:
+    """Of a shard's row."""
     objects = [(*one.values(), vector) for one, vector in zip(own["objects"], own["vectors"], strict=True)]
-    return Picture((own["width"], own["height"]), own["thumbnail"], objects, own["problem"])
+    size, is_current = (own["width"], own["height"]), bool(own["is_current"] or own["problem"])
+    return Picture(size, own["thumbnail"], objects, own["problem"], own["patches"] or (), is_current)
 
 
 def read_vectors(path: Path) -> list[bytes]:

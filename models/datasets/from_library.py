@@ -74,7 +74,8 @@ def recurring_objects(found: Recurrences, least: int) -> list[Recurring]:
     """
     catalogue, pictures = found.catalogue, found.catalogue.pictures.tolist()
     groups = _groups(max(pictures) + 1, ((pictures[a], pictures[b]) for a, b, _ in found.pairs()))
-    originals = np.flatnonzero(found.originals == catalogue.pictures).tolist()
+    is_object = catalogue.prominence > 0  # a further small one may be a part, or a piece of the background
+    originals = np.flatnonzero((found.originals == catalogue.pictures) & is_object).tolist()
     likeness, taken = found.similarities[:, 0].tolist(), defaultdict[int, list[Recurring]](list)
     for index in sorted(originals, key=lambda index: -likeness[index]):  # of two boxes on one object, the better stays
         nearest = [other for other in found.neighbours[index].tolist() if other >= 0][:MAX_VIEWS]

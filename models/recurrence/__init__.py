@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from .mining import mine as mine
     from .search.band import band_neighbours as band_neighbours
     from .store.catalogue import Catalogue as Catalogue
+    from .store.indexing import forget_photos as forget_photos
     from .store.indexing import index_photos as index_photos
     from .store.library import Library as Library
 
@@ -19,7 +20,7 @@ __getattr__ = exports(
         ".search.band": "band_neighbours",
         ".store.catalogue": "Catalogue",
         ".finding": "Query find",
-        ".store.indexing": "index_photos",
+        ".store.indexing": "forget_photos index_photos",
         ".store.library": "Library",
         ".mining": "mine",
     },

@@ -1,6 +1,6 @@
 """A subject with more views, from its recurrences."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import replace
 from math import ceil, sqrt
 
@@ -14,28 +14,29 @@ from ..imaging.contact_sheet import contact_sheet
 from ..io.progress import Progress, silent
 from ..io.reading import read_photo, read_reduced
 from ..networks import Networks
+from ..opencv import cv2
 from ..vision import Reference, Subject, make_subject
 from ..vision.embedding.descriptors import Sighting, embed
 from .finding import DETOUR, Found, Match
 from .store.catalogue import Catalogue
 
 TILE = 256
+AMBER, FRAME = (1.0, 0.65, 0.1), 0.03  # the frame of a doubtful match, and its share of the tile
 GUIDES = 3  # views that show what to cut out of the matches
+SMALLEST_VIEW = 128  # pixels: a smaller match would be a blurred view, and is more often a look-alike
 ALREADY_SEEN = 0.98  # a view this similar to one at hand shows nothing new
 SHARP_FROM = 400  # pixels: the side of a square with the box's area, below which a view counts for less
 
 
-def most_different(catalogue: Catalogue, found: Found, count: int) -> list[Match]:
-    """Up to `count` matches, each time the one that adds most: unlike the views at hand, large, and not in doubt."""
-    vectors = catalogue.vectors[[match.index for match in found.matches]]
-    low = catalogue.library.encoder.band.low
-    worth = torch.tensor(
-        [min(sqrt(one.box.area) / SHARP_FROM, 1) * (1 if one.similarity >= low else 0.1) for one in found.matches]
-    )
+def most_different(catalogue: Catalogue, found: Found, count: int, wanted: Container[Match] = ()) -> list[Match]:
+    """Up to `count` matches, each time the one that adds most: large, and unlike the views at hand."""
+    usable = [one for one in found.matches if max(one.box.size) >= SMALLEST_VIEW or one in wanted]
+    vectors = catalogue.vectors[[match.index for match in usable]]
+    worth = torch.tensor([min(sqrt(one.box.area) / SHARP_FROM, 1) for one in usable])
     nearest, chosen = (vectors @ found.query.vectors.T).amax(1), list[Match]()
     while len(chosen) < count and (nearest < ALREADY_SEEN).any():
         best = int(((ALREADY_SEEN - nearest) * worth).argmax())
-        chosen.append(found.matches[best])
+        chosen.append(usable[best])
         nearest = torch.maximum(nearest, vectors @ vectors[best])
     return chosen
 
@@ -74,16 +75,19 @@ def _reference(match: Match) -> Reference:
     return reference if is_whole_cutout else replace(reference, matte=None, near=box)
 
 
-def sheet_of(matches: Sequence[Match], encoder: str, chosen: Sequence[Match] = ()) -> np.ndarray:
-    """Each match with its similarity. Those that were `chosen` say so."""
-    blank = np.full((TILE, TILE, 3), 0.15, np.float32)
+def sheet_of(found: Found, encoder: str, chosen: Sequence[Match] = ()) -> np.ndarray:
+    """The numbered matches with their similarities: the sure ones, and then the doubtful ones in amber frames."""
+    blank, matches = np.full((TILE, TILE, 3), 0.15, np.float32), [*found.matches, *found.doubtful]
     tiles = [] if matches else [(blank, "no recurrence")]
-    for match in matches:
+    for number, match in enumerate(matches, 1):
         try:
             image, size = read_reduced(match.path, 2 * TILE)
             box = match.box.grown(max(match.box.size) / 10).rescaled(size, size_of(image)).clipped(size_of(image))
             tile, state = to_float(image[box.slices]), " used" * (match in chosen)
         except InputError:  # as when its drive is not mounted
             tile, state = blank, " unreadable"
-        tiles.append((tile, f"{match.similarity:.2f}{state}  {match.path.name[-18:]}"))
+        if match in found.doubtful:
+            frame = [ceil(FRAME * max(tile.shape))] * 4
+            tile, state = cv2.copyMakeBorder(tile, *frame, cv2.BORDER_CONSTANT, value=AMBER), f" doubtful{state}"
+        tiles.append((tile, f"{number}: {match.similarity:.2f}{state}  {match.path.name[-18:]}"))
     return contact_sheet(tiles, (TILE, TILE), ceil(sqrt(len(tiles))), f"Similarity by {encoder}")

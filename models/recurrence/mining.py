@@ -11,12 +11,15 @@ import torch
 from ..imaging.copies import is_copy
 from ..io.progress import Progress, silent
 from ..networks.devices import default_device
+from ..vision.embedding.patches import Patches, agreement
 from .search.band import Engine, band_neighbours
 from .store.catalogue import Catalogue
+from .verification import Links, Suspects
 
 NEIGHBOURS = 5  # the paper's
 SUSPECTS = 4  # nearest objects that are checked for being copies, in each round
 SPARE = 3  # times as many neighbours are fetched as kept, since a photo may hold a whole thing and its parts
+PAIRS_AT_ONCE = 256  # whose patches are held unpacked
 
 Pair = tuple[int, int]
 
@@ -27,6 +30,7 @@ class Recurrences:
     neighbours: torch.Tensor  # N×k objects, best first, -1 where none. A copy's objects have none, and are nobody's
     similarities: torch.Tensor  # N×k
     originals: np.ndarray  # N: the picture that stands for each object's own
+    doubtful: int = 0  # pairs in the band that are not surely one object, and were left out
 
     def pairs(self) -> list[tuple[int, int, float]]:
         """Each object with each of its neighbours, and their similarity."""
@@ -42,8 +46,9 @@ class Recurrences:
         return [{"a": a, "b": b, "similarity": round(best[a, b], 4)} for a, b in ordered]
 
     def statistics(self) -> dict[str, float]:
-        """The columns of the paper's table, counted without copies."""
-        counts = (self.neighbours >= 0).sum(1)[self.originals == self.catalogue.pictures]
+        """The columns of the paper's table, counted without copies. A further small object counts if it recurs."""
+        counts = (self.neighbours >= 0).sum(1).numpy()
+        counts = counts[(self.originals == self.catalogue.pictures) & ((self.catalogue.prominence > 0) | (counts > 0))]
         images = len(self.catalogue.photos) - len(set(self.catalogue.pictures)) + len(set(self.originals))
         figures: dict[str, float] = {"images": images, "copies": self.catalogue.files - images, "objects": len(counts)}
         for least in (1, 3):
@@ -53,7 +58,7 @@ class Recurrences:
 
 
 class Searcher(Protocol):
-    """The two parts of mining that need vectors or pixels, and that a cluster spreads over its machines."""
+    """The parts of mining that need vectors or pixels, and that a cluster spreads over its machines."""
 
     def search(
         self, kept: torch.Tensor, groups: np.ndarray, low: float, high: float, k: int
@@ -62,6 +67,9 @@ class Searcher(Protocol):
 
     def copies(self, pairs: Sequence[Pair], are_joined: Callable[[Pair], bool]) -> Iterator[Pair]:
         """The pairs of objects whose photos are one. Those that `are_joined` already may be passed over."""
+
+    def agreements(self, pairs: Sequence[Pair]) -> list[float]:
+        """How well the patches of each pair match."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,26 +91,47 @@ class LocalSearcher:
             if not are_joined((a, b)) and is_copy(thumbnail(a), box(a), thumbnail(b), box(b)):
                 yield a, b
 
+    def agreements(self, pairs: Sequence[Pair]) -> list[float]:
+        found = []
+        for first in range(0, len(pairs), PAIRS_AT_ONCE):
+            self.progress(first, len(pairs))
+            some = pairs[first : first + PAIRS_AT_ONCE]
+            objects = list({one for pair in some for one in pair})
+            patches = dict(zip(objects, map(Patches.unpacked, self.catalogue.patches(objects)), strict=True))
+            found += [agreement(patches[a], patches[b]) for a, b in some]
+        return found
+
 
 def mine(catalogue: Catalogue, k: int = NEIGHBOURS, searcher: Searcher | None = None) -> Recurrences:
-    """Each object's `k` best neighbours in the encoder's band, each from another photo."""
+    """Each object's `k` best neighbours in the band that are surely the same object, each from another photo."""
     searcher = searcher or LocalSearcher(catalogue)
     band, originals = catalogue.library.encoder.band, collapse_copies(catalogue, searcher)
     kept = torch.from_numpy(np.flatnonzero(originals == catalogue.pictures))
-    found, scores = searcher.search(kept, originals, band.low, band.high, SPARE * k)
-    pictures, creature = torch.from_numpy(catalogue.pictures)[found], catalogue.is_creature
-    valid = (found >= 0) & (scores >= band.low + band.creatures * (creature[kept, None] & creature[found]))
+    found, scores = searcher.search(kept, originals, band.low, band.high, SPARE * max(k, NEIGHBOURS))
+    rows, ranks = (found >= 0).nonzero().unbind(1)
+    ends, valid = torch.stack([kept[rows], found[rows, ranks]], 1).numpy(), found >= 0
+    valid[rows, ranks] = torch.from_numpy(_verified(catalogue, searcher, ends, scores[rows, ranks].numpy()))
+    doubtful, pictures = len(rows) - int(valid.sum()), torch.from_numpy(catalogue.pictures)[found]
     for rank in range(1, found.shape[1]):
-        valid[:, rank] &= (pictures[:, :rank] != pictures[:, rank, None]).all(1)
+        valid[:, rank] &= ~((pictures[:, :rank] == pictures[:, rank, None]) & valid[:, :rank]).any(1)
     similarities = torch.full((len(originals), k), -1.0)
     neighbours = torch.full((len(originals), k), -1)
     similarities[kept], order = scores.masked_fill(~valid, -1).topk(k)
     neighbours[kept] = found.masked_fill(~valid, -1).gather(1, order)
-    return Recurrences(catalogue, neighbours, similarities, originals)
+    return Recurrences(catalogue, neighbours, similarities, originals, doubtful)
+
+
+def _verified(catalogue: Catalogue, searcher: Searcher, ends: np.ndarray, similarities: np.ndarray) -> np.ndarray:
+    """Whether each of N×2 pairs is sure. Most are there both ways round, and are judged once."""
+    pairs, first, back = np.unique(np.sort(ends, axis=1), axis=0, return_index=True, return_inverse=True)
+    suspects = Suspects.of(catalogue.pictures, catalogue.boxes[:, 2:], catalogue.prominence, catalogue.labels)
+    agreements = np.array(searcher.agreements([(a, b) for a, b in pairs.tolist()]))
+    links = Links.weighed(pairs, similarities[first], agreements, suspects, catalogue.library.encoder)
+    return links.are_sure()[back.ravel()]
 
 
 def collapse_copies(catalogue: Catalogue, searcher: Searcher) -> np.ndarray:
-    """For each object, the picture that stands for its own: of a photo and its copies, that with the most pixels.
+    """For each object, the picture that stands for its own: of a photo and its copies, the largest at hand.
 
     Copies crowd each other's lists, so the search is repeated on what is left until it finds no more.
     """
@@ -110,10 +139,6 @@ def collapse_copies(catalogue: Catalogue, searcher: Searcher) -> np.ndarray:
 
     same = DisjointSet(catalogue.photos)
     judged: set[Pair] = set()
-
-    def rank(picture: int) -> tuple[int, int, str]:
-        path, width, height = catalogue.photos[picture]
-        return -width * height, len(path), path
 
     originals, pictures = catalogue.pictures, catalogue.pictures.tolist()
     while True:
@@ -125,8 +150,9 @@ def collapse_copies(catalogue: Catalogue, searcher: Searcher) -> np.ndarray:
         judged.update(suspects)
         for a, b in searcher.copies(suspects, lambda pair: same.connected(pictures[pair[0]], pictures[pair[1]])):
             same.merge(pictures[a], pictures[b])
-        largest = {picture: best for group in same.subsets() for best in [min(group, key=rank)] for picture in group}
-        before, originals = originals, np.array([largest[picture] for picture in pictures])
+        copied = ((group, min(group, key=catalogue.rank)) for group in same.subsets() if len(group) > 1)
+        best = {picture: own for group, own in copied for picture in group}
+        before, originals = originals, np.array([best.get(picture, picture) for picture in pictures])
         if (before == originals).all():
             return originals
 

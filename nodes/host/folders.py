@@ -58,11 +58,12 @@ def photo_folders() -> list[Path]:
 
 
 def photo_path(name: str) -> Path:
-    """The file or folder that a user named: relative to a photo folder, or in full, as Windows copies it."""
+    """The file or folder that a user named: from inside a photo folder, from that folder's own name, or in full."""
     name = name.strip().strip('"').replace("\\", "/")
     folders = photo_folders()
     # The text is judged before the disk is touched: merely looking at a network path makes Windows log in to it.
-    candidates = [path for folder in folders if (path := _tidy(folder / name)).is_relative_to(folder)]
+    starts = [(one, one) for one in folders] + [(above, one) for one in folders for above in one.parents]
+    candidates = [path for start, folder in starts if (path := _tidy(start / name)).is_relative_to(folder)]
     if not candidates:
         raise _outside(name)
     for path in candidates:

@@ -9,8 +9,9 @@ import ray
 
 from scenemate.models.cluster import sharded_mining
 from scenemate.models.cluster.sharded_indexing import _name, _parts
-from scenemate.models.cluster.shards import Contents, read_picture
+from scenemate.models.cluster.shards import Contents, Shards, picture_in, read_picture, read_shard
 from scenemate.models.datasets.examples import TRAIN, Dataset
+from scenemate.models.io.photo_names import stamp_of
 from scenemate.models.recurrence.store.library import File
 from support.cli import refusal, succeeds
 from support.cluster import twin_libraries, two_nodes
@@ -91,6 +92,18 @@ def test_real_photos_give_the_library_and_the_dataset_of_one_machine(address, ne
 
 def test_the_shards_of_the_first_release_give_its_pairs(address, tmp_path):
     assert_mined_as_released(succeeds("mine", "--library", unpacked(tmp_path) / "shards", "--ray", address))
+
+
+def test_a_shard_of_the_first_release_is_brought_up_to_date_where_its_photos_are_at_hand(address, networks, tmp_path):
+    shards = Shards.open(unpacked(tmp_path) / "shards")
+    table = pq.read_table(file := shards.listed()[0])
+    rows = table.to_pylist()
+    photo = tmp_path / "photos" / os.fsdecode(rows[0]["path"]).split("/photos/")[1]
+    rows[0] |= {"path": os.fsencode(photo), "stamp": f"{stamp_of(photo.stat())} "}
+    pq.write_table(table.from_pylist(rows, table.schema), file)
+    assert len(succeeds("mine", "--library", shards.file, "--ray", address)["pairs"]) == 8
+    pictures = [picture_in(row) for one in shards.listed() for row in read_shard(one).to_pylist()]
+    assert [(one.is_current, any(one.patches)) for one in pictures] == [(True, True)] + [(False, False)] * 4
 
 
 def test_a_new_photo_changes_one_shard_and_shifts_no_other():

@@ -1,3 +1,4 @@
+import numpy as np
 import pytest
 import torch
 
@@ -42,6 +43,50 @@ def test_find_recurrences_adds_views_of_the_object_in_an_image(host, networks):
     assert "1 removed" in setup.values(library[1])[0]
 
 
+def test_a_doubtful_match_becomes_a_view_only_when_it_is_accepted_and_a_sure_one_can_be_rejected(host, networks):
+    for number in (1, 2):
+        saved(host.base / "shoot" / "cups" / f"{number}.jpg", shot("cup", number))
+    graph = Graph()
+    encoder = graph.add("SceneMateLoadEncoder", encoder="default")
+    library = graph.add("SceneMatePhotoLibrary", photos="shoot/cups", name="cups", encoder=encoder[0])
+    query = host.give(graph, batch(shot("cup", 0) / np.float32(255)))
+    found = graph.add("SceneMateFindRecurrences", library=library[0], image=query, views=1, reject="cups/1.jpg")
+    inputs, views = graph[found.key]["inputs"], graph.add("SceneMatePreviewSubject", subject=found[0])[1]
+    rows = host.run(graph).shown("scenemate_matches")
+    assert {(one["name"], one["sure"], one["number"]) for one in rows} == {
+        ("cups/1.jpg", True, None),
+        ("cups/2.jpg", True, 1),
+    }
+
+    # Just below the band, the patches still speak for it.
+    (host.base / "shoot" / "cups" / "2.jpg").unlink()
+    inputs["reject"] = ""
+    graph[encoder.key]["inputs"]["low"] = next(one["similarity"] for one in rows if one["name"] == "cups/1.jpg") + 0.01
+    run = host.run(graph)
+    assert [one["sure"] for one in run.shown("scenemate_matches")] == [False] and "No match is sure" in run.notes[0]
+    count, alone = host.values(graph, found[2], views)
+    assert count == 0 and isinstance(alone, torch.Tensor)
+    inputs["accept"] = "cups/1.jpg"
+    count, both = host.values(graph, found[2], views)
+    assert count == 1 and isinstance(both, list) and len(both) == 2
+
+
+def test_photo_library_names_what_it_skipped_and_outlives_its_file(host):
+    folder, graph = host.input / "kept", Graph()
+    folder.mkdir()
+    library = graph.add("SceneMatePhotoLibrary", photos="kept", name="kept")
+    assert "no photo that can be read in" in host.error(graph, library[1])
+    save_noise(folder / "a.png", 0)
+    (folder / "broken.jpg").write_text("no picture")
+    graph = graph.ending_in(library[1])
+    run = host.run(graph)
+    assert run.shown("scenemate_report") == ["1 added, 0 unchanged, 0 removed, 1 skipped."]
+    assert [note.replace("\\", "/")[:24] for note in run.notes] == ["Skipped: kept/broken.jpg"]
+    assert library.key not in host.run(graph).executed
+    (host.base / "user" / "scenemate" / "kept.sqlite").unlink()
+    assert host.run(graph).shown("scenemate_report")[0].startswith("1 added")
+
+
 @pytest.mark.parametrize("field", ["photos", "annotations", "name"])
 @pytest.mark.parametrize("path", ["..", "../user", "..\\..\\x", "/etc", "C:\\Users", "C:x", "\\\\server\\share"])
 def test_a_library_stays_in_the_allowed_folders(host, field, path):
@@ -74,6 +119,10 @@ def test_results_are_scored_and_the_faithful_one_is_picked(host, networks):
     scores, report, best = setup.values(scored[0], scored[1], picked[0])
     assert scores[0] < scores[1] < scores[2] and "DINOv2" in report
     assert torch.equal(best, RESULTS[2:])
+    listed = setup.add("RebatchImages", images=inputs["image"], batch_size=1)[0]
+    picked = setup.add("SceneMatePickBest", **inputs | {"image": listed, "keep": 2})
+    best, kept = setup.values(picked[0], picked[1])
+    assert torch.equal(best, RESULTS[[2, 1]]) and kept == pytest.approx([scores[2], scores[1]])
 
 
 @pytest.mark.parametrize("node", ["insert", "generate"])

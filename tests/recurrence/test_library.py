@@ -5,6 +5,7 @@ import subprocess
 import sys
 from contextlib import closing
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 import torch
@@ -13,9 +14,10 @@ from PIL import Image
 from scenemate.models.errors import InputError
 from scenemate.models.imaging.box import Box
 from scenemate.models.networks.backbones import Backbone
-from scenemate.models.recurrence import Catalogue, Library, index_photos
+from scenemate.models.recurrence import Catalogue, Library, Query, find, forget_photos, index_photos, mine
 from scenemate.models.recurrence.store.annotations import read_annotations
 from support import indexer
+from support.cli import refusal, succeeds
 from support.indexer import TINY, annotate, save_noise
 from support.photos import published
 
@@ -109,6 +111,101 @@ def test_a_linked_drive_is_followed_once_and_kept_while_it_is_away(library, phot
     assert (changes.removed, changes.away, len(names(library))) == (0, 2, 4)
 
 
+def test_an_emptied_folder_is_forgotten(library, photos):
+    for file in photos.rglob("*.png"):
+        file.unlink()
+    changes = index_photos(library, [photos])
+    assert (changes.removed, changes.away, library.photos()) == (4, 0, {})
+    with pytest.raises(InputError, match=r"no photo that can be read in .*photos"):
+        Catalogue.read(library, [photos])
+
+
+@pytest.mark.parametrize("is_deleted", [True, False], ids=["deleted", "emptied"])
+def test_a_folder_that_was_indexed_by_itself_is_followed_from_the_one_above(library, photos, is_deleted):
+    assert index_photos(library, [photos / "2026"]).unchanged == 2
+    for file in (photos / "2026").iterdir():
+        file.unlink()
+    if is_deleted:
+        (photos / "2026").rmdir()
+    changes = index_photos(library, [photos])
+    assert (changes.removed, changes.away, names(library)) == (2, 0, ["a.png", "b.png"])
+
+
+def found_with(catalogue, name):
+    """The matches of the first object in that photo."""
+    index = next(n for n in range(len(catalogue.vectors)) if catalogue.path(n).name == name)
+    return [(one.path.name, one.is_away) for one in find(catalogue, Query(catalogue.vectors[[index]], [None])).matches]
+
+
+def test_a_search_drops_a_deleted_photo_at_once_and_marks_one_whose_drive_is_away(library, photos):
+    catalogue = Catalogue.read(library)
+    assert found_with(catalogue, "c.png") == [("c.png", False)]
+    shutil.rmtree(photos / "2026")
+    assert found_with(catalogue, "c.png") == []
+    photos.rename(photos.with_name("unmounted"))
+    photos.mkdir()
+    assert found_with(catalogue, "a.png") == [("a.png", True)]
+
+
+def test_a_photo_that_is_gone_hides_neither_its_duplicate_nor_its_smaller_copy(library, photos, tmp_path):
+    (other := tmp_path / "a folder with a longer name").mkdir()
+    shutil.copy(photos / "a.png", other / "again.png")
+    Image.open(photos / "b.png").save(other / "saved.png", compress_level=0)
+    counts(library, other)
+    before = Catalogue.read(library)
+    photos.rename(photos.with_name("unmounted"))
+    photos.mkdir()
+    assert found_with(before, "a.png") == [("again.png", False)]
+    assert found_with(before, "b.png") == [("saved.png", False)]
+    mined = mine(Catalogue.read(library))
+    assert {other / "again.png", other / "saved.png"} < {Path(mined.catalogue.photos[n][0]) for n in mined.originals}
+
+
+def test_photos_are_forgotten_by_name_or_when_missing_and_leave_no_trace(library, photos):
+    thumbnail = Catalogue.read(library, [photos / "a.png"]).thumbnail(0).jpeg
+    assert thumbnail[-200:] in library.file.read_bytes()
+    assert forget_photos(library, [photos / "a.png"]) == 1 and (photos / "a.png").exists()
+    assert thumbnail[-200:] not in library.file.read_bytes()
+    with closing(sqlite3.connect(library.file)) as database, database:
+        database.execute("UPDATE about SET fingerprint = 'scenemate-1'")
+    (photos / "b.png").unlink()
+    assert "or give --missing" in refusal("forget", "--library", library.file)
+    assert "holds no photo in" in refusal("forget", photos / "20", "--library", library.file)
+    assert succeeds("forget", "--missing", "--library", library.file) == {"removed": 1}
+    assert succeeds("forget", photos / "2026", "--library", library.file) == {"removed": 2}
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        "UPDATE objects SET vector = substr(vector, 3) WHERE rowid = 2",
+        "UPDATE objects SET vector = zeroblob(length(vector)) WHERE rowid = 2",
+        "DROP TABLE thumbnails",
+        "DELETE FROM thumbnails WHERE picture = 1",
+        "a page of the objects",
+    ],
+)
+def test_indexing_notices_a_damaged_library(library, photos, damage):
+    with closing(sqlite3.connect(library.file)) as database, database:
+        page = database.execute("SELECT rootpage FROM sqlite_master WHERE name = 'objects'").fetchone()[0]
+        if damage[0].isupper():
+            database.execute(damage)
+    if damage[0].islower():
+        with library.file.open("r+b") as stream:
+            stream.seek(4096 * (page - 1))
+            stream.write(bytes(4096))
+    with pytest.raises(InputError, match="damaged"):
+        index_photos(library, [photos])
+
+
+def test_a_library_that_was_deleted_is_said_to_be_gone_and_is_not_made_again(library):
+    catalogue = Catalogue.read(library)
+    library.file.unlink()
+    with pytest.raises(InputError, match="There is no library"):
+        catalogue.thumbnail(0)
+    assert not library.file.exists()
+
+
 def test_another_folder_is_added_beside_the_first(library, tmp_path):
     save_noise(tmp_path / "photos 2" / "d.png", 9)
     assert counts(library, tmp_path / "photos 2") == (1, 0, 0, 0) and len(names(library)) == 5
@@ -160,8 +257,8 @@ def test_wrong_libraries_are_named_and_left_as_they_are(library, photos, tmp_pat
     with closing(sqlite3.connect(tmp_path / "foreign")) as database:
         database.execute("CREATE TABLE notes (text)")
     with closing(sqlite3.connect(shutil.copy(library.file, tmp_path / "newer"))) as database:
-        database.execute("PRAGMA user_version = 2")
-    for file, message in (("foreign", "another program"), ("newer", "format 2"), ("photos/a.png", "no SceneMate")):
+        database.execute("PRAGMA user_version = 3")
+    for file, message in (("foreign", "another program"), ("newer", "format 3"), ("photos/a.png", "no SceneMate")):
         before = (tmp_path / file).read_bytes()
         with pytest.raises(InputError, match=message):
             Library.open(tmp_path / file, TINY, create=True)

@@ -5,14 +5,20 @@ import json
 import numpy as np
 import pytest
 from PIL import Image
+from skimage.data import page
 
 from scenemate.models.imaging.box import Box
 from scenemate.models.io.reading import read_photo, read_reduced
 from scenemate.models.recurrence import Catalogue, Library, Query, find, index_photos
+from scenemate.models.recurrence.identity_score import Judge
+from scenemate.models.recurrence.store.analysing import analysed
+from scenemate.models.vision import Reference, make_subject
 from scenemate.models.vision.embedding.encoder import DEFAULT
+from scenemate.models.vision.embedding.patches import Patches, agreement
 from support.cli import typed
-from support.retrieval import write_copies
-from support.samples import cut_out, save_shots, saved, shot
+from support.lettering import spoiled
+from support.retrieval import hue_shifted, pasted, query_from, write_copies
+from support.samples import cut_out, launch_pad, save_shots, saved, shot
 
 
 @pytest.fixture(scope="module")
@@ -47,6 +53,46 @@ def test_the_commands_print_their_documents(shoot, monkeypatch):
     _, out, err = typed("score --json --reference cup.png", *files)
     other, same = json.loads(out)
     assert [other["path"], same["path"]] == files and same["identity"] > other["identity"] + 0.3 and DEFAULT.name in err
+
+
+def test_a_photo_and_its_copies_are_one_match_and_the_largest_stands_for_them(shoot):
+    catalogue = Catalogue.read(Library.open(shoot / "library"))
+    found = find(catalogue, query_from(catalogue, shoot / "photos" / "cup" / "00.jpg"))
+    assert sorted(one.path.stem[:2] for one in found.matches) == ["01", "02"] and not found.doubtful
+    assert {Image.open(one.path).size for one in found.matches} == {(400, 300)}
+
+
+def test_photos_in_a_batch_give_the_objects_that_they_give_one_by_one(shoot, networks, tmp_path):
+    (tmp_path / "broken.jpg").write_text("no picture")
+    tall = saved(tmp_path / "tall.jpg", np.rot90(shot("cup", 0)))
+    files = [shoot / "photos" / "cat" / "00.jpg", tmp_path / "broken.jpg", tall, shoot / "photos" / "cup" / "02.jpg"]
+    cat, broken, turned, cup = analysed([(file, None) for file in files], DEFAULT, networks, at_once=4)
+    assert "damaged" in broken.problem and turned.size == (300, 400)
+    for file, picture in ((files[0], cat), (files[3], cup)):
+        alone, (*box, _, _, vector) = Catalogue.read(Library.open(shoot / "library"), [file]), picture.objects[0]
+        assert Box(*box).iou(alone.box(0)) > 0.9 and np.frombuffer(vector, "<f2") @ alone.vectors[0].numpy() > 0.97
+        assert agreement(*map(Patches.unpacked, [picture.patches[0], *alone.patches([0])])) > 0.8
+
+
+def test_a_thing_at_an_eighth_of_a_scenes_side_is_found(shoot, networks, tmp_path):
+    scene, box = pasted(cut_out("cup"), launch_pad((960, 640)), np.random.default_rng(0))
+    scene.save(tmp_path / "scene.jpg", quality=92)
+    index_photos(library := Library.open(tmp_path / "library", create=True), [tmp_path], networks=networks)
+    query = query_from(Catalogue.read(Library.open(shoot / "library")), shoot / "photos" / "cup" / "00.jpg")
+    (match,) = find(Catalogue.read(library), query).matches
+    assert match.box.iou(box) > 0.4
+
+
+def test_the_exact_label_outranks_a_mirrored_and_a_scrambled_one(networks):
+    print_ = np.dstack([page()[:130, :260]] * 3) * np.float32((1, 0.8, 0.3))
+    label = np.uint8(np.dstack([print_, np.full(print_.shape[:2], 255)]))
+    judge = Judge(make_subject([Reference.of("label", label)], networks=networks), DEFAULT, networks)
+    scene, box = launch_pad(), Box(200, 150, 300, 170)
+    scene[box.slices] = Image.fromarray(label[..., :3]).resize(box.size).rotate(4, fillcolor=(200, 160, 60))
+    exact = judge.score(scene, (640, 427), box).score
+    for picture in spoiled(scene, Box(220, 160, 260, 60)).values():
+        assert exact > judge.score(picture, (640, 427), box).score + 0.003
+    assert judge.score(hue_shifted(scene, 120), (640, 427), box).score < exact - 0.3
 
 
 def test_a_box_says_which_object_of_a_turned_photo_is_meant(shoot, networks, tmp_path):

@@ -1,6 +1,9 @@
 """The files that release 0.1.0 stored still open and run. Its workflows and shards are tested with today's."""
 
 import json
+import os
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 import numpy as np
@@ -8,7 +11,9 @@ import pytest
 from safetensors.torch import load_file
 
 from scenemate.models.datasets.examples import TRAIN, Dataset
+from scenemate.models.io.photo_names import stamp_of
 from scenemate.models.io.reading import read_photo
+from scenemate.models.recurrence import Catalogue, Library
 from scenemate.models.vision import open_encoder
 from scenemate.models.vision.embedding.encoder import Band
 from support import pipelines
@@ -48,6 +53,25 @@ def test_its_library_gives_the_same_pairs_and_is_followed_and_added_to(networks)
     pairs = succeeds("mine", "--library", "library")["pairs"]
     found = [Path(one["b"]) for one in pairs if one["a"].endswith("03.jpg")]
     assert sorted(found) == [Path(f"photos/cup/0{number}.jpg").resolve() for number in range(3)]
+
+
+@pytest.mark.parametrize(
+    "command", [("index", "photos"), ("mine",), ("find", "photos/cup/00.jpg")], ids=lambda one: one[0]
+)
+def test_any_command_brings_its_library_up_to_date(networks, tmp_path, monkeypatch, command):
+    monkeypatch.chdir(folder := unpacked(tmp_path.resolve()))
+    with closing(sqlite3.connect("library")) as database, database:  # as if only the cups had never moved
+        for file in sorted(folder.glob("photos/cup/0[01].jpg")):
+            row = os.fsencode(file), stamp_of(file.stat()), os.fsencode(folder / "photos"), f"%/cup/{file.name}"
+            database.execute("UPDATE photos SET path = ?, stamp = ?, drive = ? WHERE CAST(path AS TEXT) LIKE ?", row)
+    for file in (*folder.glob("photos/cat/*"), folder / "photos/cup/02.jpg"):
+        file.unlink()
+    library = Library.open(Path("library"))
+    assert len(library.outdated()) == 5 and not any(Catalogue.read(library).patches(range(5)))
+    succeeds(*command, "--library", "library")
+    renewed = Catalogue.read(library, [folder])
+    assert renewed.files == 2 and all(renewed.patches(range(len(renewed.vectors))))
+    assert (len(library.outdated()), Catalogue.read(library).files) == (3, 5)
 
 
 def test_its_saved_band_is_found_beside_its_encoder():

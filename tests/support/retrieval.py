@@ -7,21 +7,48 @@ import numpy as np
 import torch
 from PIL import Image, ImageOps
 
+from scenemate.models.imaging.box import Box
 from scenemate.models.recurrence import Catalogue, Query, find
 from scenemate.models.recurrence.finding import PROMINENT
 
+SAME_ROOM = "000000554625.jpg"  # another of the everyday photos shows the same children at the same desk
+PASTED = 0.12  # a pasted subject's longer side, as a share of the side of a square with the scene's area
+
 
 def halves(data):
-    """The subjects that the default band was fitted on, and the others."""
+    """The subjects that the thresholds were chosen on, and the others."""
     subjects = sorted(path for path in (data / "subjects").iterdir() if path.is_dir())
     return subjects[::2], subjects[1::2]
+
+
+def everyday_halves(data):
+    """The same for the photos that have nothing to do with each other."""
+    files = (file for folder in ("clutter", "scenes") for file in (data / folder).glob("*.jpg"))
+    ordered = sorted((file for file in files if file.name != SAME_ROOM), key=lambda file: file.name)
+    return ordered[::2], ordered[1::2]
+
+
+def pasted(cutout, scene, random):
+    """A scene with an RGBA cut-out somewhere in its lower two thirds, and the box of that."""
+    scale = PASTED * np.sqrt(scene.shape[0] * scene.shape[1]) / max(cutout.shape[:2])
+    small = Image.fromarray(cutout).resize([round(side * scale) for side in cutout.shape[1::-1]], Image.LANCZOS)
+    picture = Image.fromarray(scene)
+    x, y = (random.uniform((0.05, 0.3), 0.95) * np.subtract(picture.size, small.size)).astype(int).tolist()
+    picture.paste(small, (x, y), small)
+    return picture, Box(x, y, *small.size)
 
 
 def query_from(catalogue, file):
     """What `Query.of_photo` gives for a photo that is in the library."""
     own = [n for n, level in enumerate(catalogue.prominence) if level >= PROMINENT and catalogue.path(n) == file]
     origins = [(catalogue.thumbnail(n), catalogue.box(n)) for n in own]
-    return Query(catalogue.vectors[own], origins, torch.tensor(catalogue.prominence[own]))
+    return Query(
+        catalogue.vectors[own],
+        origins,
+        torch.tensor(catalogue.prominence[own]),
+        catalogue.patches(own),
+        [catalogue.labels[n] for n in own],
+    )
 
 
 def search_figures(library, subjects, everything):

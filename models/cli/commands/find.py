@@ -20,9 +20,10 @@ def find(
     sheet: Annotated[Path | None, typer.Option(help="A new picture to show the matches in.")] = None,
     low: Low = None,
     encoder: EncoderOption = None,
+    doubtful: Annotated[bool, typer.Option("--doubtful", help="List the doubtful matches too, last.")] = False,
     as_json: JsonOption = False,
 ) -> None:
-    """List the other photos that show an object, best first."""
+    """List the other photos that surely show an object, best first."""
     edges = numbers(box, 4, "--box", "X,Y,W,H") if box else None
     if edges and query.is_dir():
         raise InputError(f"--box is on one photo, but {query} is a folder.")
@@ -43,13 +44,22 @@ def find(
         sought = Query.of_subject(make_subject(read_references([query]), networks=networks), used, networks)
     else:
         sought = Query.of_photo(*read_reduced(query, SIDE), Box(*edges) if edges else None, used, networks)
-    matches = finding.find(catalogue, sought, top).matches
+    found = finding.find(catalogue, sought, top)
     if sheet:
-        write_photo(unused(sheet), Photo(sheet_of(matches, used.name)))
-    lines = [f"{match.similarity:.3f}  {match.path}  {match.box}" for match in matches]
+        write_photo(unused(sheet), Photo(sheet_of(found, used.name)))
+    listed = [(one, "") for one in found.matches] + [(one, "  doubtful") for one in found.doubtful if doubtful]
+    sentences = [f"{len(found.matches)} recurrences, by {used.name}."]
+    if found.doubtful and not doubtful:
+        sentences.append(f"{len(found.doubtful)} more are doubtful, and --doubtful lists them.")
+    if away := sum(one.is_away for one, _ in listed):
+        sentences.append(f"{away} are out of reach. Connect their drive, or use `scenemate forget --missing`.")
     report(
         as_json,
-        [{"path": str(one.path), "box": astuple(one.box), "similarity": round(one.similarity, 4)} for one in matches],
-        f"{len(matches)} recurrences, by {used.name}.",
-        lines,
+        [
+            {"path": str(one.path), "box": astuple(one.box), "similarity": round(one.similarity, 4)}
+            | ({"sure": not remark} if doubtful else {})
+            for one, remark in listed
+        ],
+        " ".join(sentences),
+        [f"{one.similarity:.3f}  {one.path}  {one.box}{remark}" for one, remark in listed],
     )

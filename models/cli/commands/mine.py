@@ -38,7 +38,7 @@ def mine(
     report(
         as_json,
         as_json and {"pairs": found.photo_pairs(), "statistics": statistics},
-        f"{int((found.neighbours >= 0).sum())} pairs of objects in the band of {used.name}; {counts['copies']} copies "
-        f"were left out.{written}",
+        f"{int((found.neighbours >= 0).sum())} sure pairs of objects, by {used.name}. {found.doubtful} doubtful pairs "
+        f"and {counts['copies']} copies were left out.{written}",
         table,
     )

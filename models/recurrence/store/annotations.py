@@ -10,6 +10,7 @@ from typing import Any
 
 from ...errors import InputError
 from ...io.tables import number_in, read_rows
+from .library import Picture
 
 COLUMNS = ("imageid", "xmin", "ymin", "xmax", "ymax")
 OPTIONAL = ("labelname", "isgroupof")
@@ -49,6 +50,18 @@ class Annotations:
             example = next(iter(self.by_name), "none at all")
             raise InputError(f"{self.file} names none of these photos. It has, for example, {example}.")
         return {path: self.by_name[name] for name, path in matched.items()}
+
+
+def boxes_of(picture: Picture) -> Boxes:
+    """Those that a picture in a library was given."""
+    across, down = picture.size
+    return Boxes(
+        picture.size,
+        [
+            ((x / across, y / down, (x + width) / across, (y + height) / down), label)
+            for x, y, width, height, label, *_ in picture.objects
+        ],
+    )
 
 
 def read_annotations(file: Path) -> Annotations:

@@ -9,11 +9,11 @@ from pathlib import Path
 from ...errors import InputError
 from ...io.photo_names import names_a_photo, stamp_of
 from ...io.progress import Progress
-from .library import File, Stored
+from .drives import is_connected, is_link
+from .library import File
 
 # Thumbnails and deleted files, kept by Windows, Synology and QNAP. Hidden folders are passed over as well.
 HOUSEKEEPING = {"$RECYCLE.BIN", "System Volume Information", "@eaDir", "#recycle", "@Recycle", "__MACOSX"}
-REPARSE_POINT = 0x400  # Windows' mark on junctions and mounted folders
 
 
 @dataclass
@@ -26,11 +26,16 @@ class Scan:
     def covers(self, path: str) -> bool:
         return is_within(path, self.roots)
 
-    def is_away(self, path: str, stored: Stored) -> bool:
-        """Whether a missing photo may only be out of reach. An unmounted drive looks like an empty folder."""
-        return is_within(path, list(self.unread)) or (
-            self.covers(stored.drive) and not any(is_within(drive, [stored.drive]) for drive in self.drives)
-        )
+    def is_away(self, path: str, drive: str, marks: str) -> bool:
+        """Whether a missing photo may only be out of reach. `marks` are those that its drive had."""
+        if is_within(path, list(self.unread)):
+            return True
+        if not self.covers(drive) or any(is_within(one, [drive]) for one in self.drives):
+            return False
+        if marks:
+            return not is_connected(drive, marks)
+        # Format 1 kept no marks. A drive that is not mounted leaves its folder or link behind.
+        return os.path.lexists(drive)
 
 
 def is_within(path: str, folders: Sequence[str]) -> bool:
@@ -69,7 +74,7 @@ def scan(roots: Sequence[Path], check_link: Callable[[Path], object], progress: 
                         found.files[entry.path] = File(entry.path, stamp_of(entry.stat()), drive)
                         found.drives.add(drive)
                 elif entry.name[0] != "." and entry.name not in HOUSEKEEPING and entry.is_dir():
-                    if not _is_link(entry):
+                    if not is_link(entry):
                         waiting.append((entry.path, drive, status.st_dev))
                     else:  # last, so that a folder is known by its own name where it has one
                         check_link(Path(entry.path))
@@ -82,15 +87,17 @@ def scan(roots: Sequence[Path], check_link: Callable[[Path], object], progress: 
 def check_exist(roots: Sequence[Path]) -> None:
     for root in roots:
         if not (os.path.isdir(root) or os.path.isfile(root)):  # noqa: PTH112, PTH113 (these never raise)
-            raise InputError(f"There is no {root}. If it is on a drive, connect that. The library was not changed.")
+            raise InputError(
+                f"There is no {root}. If it is on a drive, connect that; if you deleted it, use `scenemate forget`. "
+                "The library was not changed."
+            )
+
+
+def no_photos_error(roots: Sequence[Path]) -> InputError:
+    names = ", ".join(map(str, roots))
+    return InputError(f"There is no photo that can be read in {names}. Put photos there, or name another folder.")
 
 
 def spelled(path: Path) -> str:
     """A path as the library holds it, however it was typed."""
     return os.path.realpath(path)
-
-
-def _is_link(entry: os.DirEntry[str]) -> bool:
-    return entry.is_symlink() or bool(
-        getattr(entry.stat(follow_symlinks=False), "st_file_attributes", 0) & REPARSE_POINT
-    )

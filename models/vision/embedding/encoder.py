@@ -48,7 +48,8 @@ class Encoder:
         """With the ends that the user set."""
         if low is None:
             return self if high is None else replace(self, fitted=replace(self.band, high=high))
-        return replace(self, fitted=Band(low, max(low, (self.fitted or PAPER_BAND).high) if high is None else high))
+        band = self.fitted or PAPER_BAND
+        return replace(self, fitted=replace(band, low=low, high=max(low, band.high) if high is None else high))
 
 
 PAPER_BAND = Band(0.93, 0.975)
