@@ -204,7 +204,7 @@ class FindRecurrences(io.ComfyNode):
 
 
 def _verdict_input(name: str, meaning: str) -> io.Input:
-    tooltip = f"{meaning} Name one photo a line."
+    tooltip = f"{meaning} Press the buttons on the node, or name one photo a line."
     return io.String.Input(
         name, multiline=True, default="", optional=True, advanced=True, placeholder=name, tooltip=tooltip
     )

@@ -499,3 +499,23 @@ def test_candidates_are_shown_with_their_scores_and_a_cancelled_run_leaves_no_re
     frontend.run()
     expect(page.locator(".scenemate-report", has_text="Cancelled")).to_have_count(1)
     assert report.count() == 0 and not candidates.first.is_visible()
+
+
+def test_a_match_is_rejected_and_accepted_with_the_buttons_on_the_node(frontend):
+    workflow, kind = (
+        document(ROOT / "workflows" / "Insert with views from a photo library.json"),
+        "SceneMateFindRecurrences",
+    )
+    (finder,) = (one for one in workflow["nodes"] if one["type"] == kind)
+    links = [link for link in workflow["links"] if link[3] == finder["id"]]
+    kept = {finder["id"], *(link[1] for link in links)}
+    frontend.load(workflow | {"nodes": [one for one in workflow["nodes"] if one["id"] in kept], "links": links})
+    frontend.set(kind, views=0)
+    frontend.run()
+    frontend.look_at(kind)
+    first = frontend.page.locator(".scenemate-matches .scenemate-row").first
+    name = first.locator("span").get_attribute("title")
+    for press, expected in (("reject", ("", name)), ("accept", (name, "")), ("accept", ("", ""))):
+        first.get_by_role("button", name=press).click()
+        assert (frontend.values(kind)["accept"], frontend.values(kind)["reject"]) == expected
+    assert not overlaps(frontend.layout()) and not frontend.errors

@@ -5,6 +5,7 @@ import { Comparison } from "./editors/compare.js";
 import { addEditor, startEditors } from "./editors/editor.js";
 import { FrontEditor } from "./editors/front.js";
 import { Gallery } from "./editors/gallery.js";
+import { MatchList } from "./editors/matches.js";
 import { PlaceEditor } from "./editors/place.js";
 import { addReport } from "./editors/report.js";
 import { choosePhotos, takeDropsAndPastes } from "./editors/upload.js";
@@ -19,6 +20,7 @@ const EDITORS = {
   PlaceSubject: [PlaceEditor, 320],
   BoxMask: [BoxEditor, 220],
   ThingsInFront: [FrontEditor, 220],
+  FindRecurrences: [MatchList, 76],
   Insert: [Comparison, 170],
   Remove: [Comparison, 170],
 };
