@@ -22,7 +22,7 @@ from .split_layers import split_layers
 from .tensors import in_colour
 from .window import Crop
 
-ROUNDING = 0.75  # levels: a sheet is not changed for less
+ROUNDING = 0.85  # levels: a sheet is not changed for less, or it would be speckled with the flat result's rounding
 GLANCE = 128  # samples along a side, by which a picture is known again
 SOLVED = 0.02  # the least share of a pixel from which a sheet's colour is worked out
 
@@ -113,22 +113,23 @@ def sheets_of(scene: Photo, flat: Photo, laid: Sequence[Laid], tone: Tone = _as_
             target = np.where(cover < 1, (target - colour * cover) / np.maximum(1 - cover, 1e-6), under).clip(0, 1)
             matters = matters * (1 - cover)
 
-        def is_off_by(difference: np.ndarray, matters: np.ndarray = matters) -> np.ndarray:
-            return np.abs(difference) * matters > ROUNDING / white
-
-        darker = is_off_by(before * (1 - (1 - gain) * shown) - target) & (glow_alpha < SOLVED) & (shown > SOLVED)
-        solved = 1 - (1 - target / np.maximum(before, 1e-6)) / np.maximum(shown, SOLVED)
-        under = before * (1 - (1 - shadow.put(box, np.where(darker, solved, gain))) * shown)
+        leeway = ROUNDING / white / np.maximum(matters, 1e-6)
+        lacking = _beyond(target - before * (1 - (1 - gain) * shown), leeway) * (
+            (glow_alpha < SOLVED) & (shown > SOLVED)
+        )
+        gain = shadow.put(box, gain + lacking / np.maximum(before * shown, 1e-6))
+        under = before * (1 - (1 - gain) * shown)
 
         # Multiplying cannot brighten, so what is left goes into the effects, at the least alpha that holds it.
         change = target - under
-        least = np.abs(change) * is_off_by(change) / np.maximum(np.where(change > 0, 1 - under, under), 1e-6)
+        room = np.maximum(np.where(change > 0, 1 - under, under), 1e-6)
+        least = np.abs(_beyond(change, leeway + 0.5 / white)) / room
         alpha = np.ceil(np.maximum(least.max(axis=2, keepdims=True) * ground, glow_alpha).clip(0, 1) * white - 0.01)
         alpha = alpha / np.float32(white)
         cover = _share(alpha, alpha + ground * (1 - alpha))
         effects.put(box, np.dstack([(under + change / np.maximum(cover, 1e-6)) * (alpha > 0), alpha]))
 
-    mask, sheets = _mask(crops, size, kind), [Sheet("scene", Patch(scene.pixels))]
+    mask, sheets = _mask(crops, bounds, size, kind), [Sheet("scene", Patch(scene.pixels))]
     if patch := shadow.patch(shadow.pixels.min(axis=2) < white):
         sheets.append(Sheet("shadow", patch, mask, multiplies=True, is_clipped=scene.has_alpha))
     if patch := effects.patch(effects.pixels[..., -1]):
@@ -181,6 +182,10 @@ def _changed(before: np.ndarray, after: np.ndarray) -> Box:
     return Box.between(across.x, changed[0], across.right, changed[-1] + 1) if changed else across
 
 
+def _beyond(difference: np.ndarray, leeway: np.ndarray) -> np.ndarray:
+    return difference - difference.clip(-leeway, leeway)
+
+
 def _share(part: np.ndarray, whole: np.ndarray) -> np.ndarray:
     return part / np.maximum(whole, 1e-9)
 
@@ -205,12 +210,17 @@ def _exposed(crops: Sequence[Crop], box: Box, size: Size) -> np.ndarray:
     return shown[..., None]
 
 
-def _mask(crops: Sequence[Crop], size: Size, kind: np.dtype) -> Patch | None:
-    """All that is in front, also far from the subject, so that it can be moved anywhere."""
+def _mask(crops: Sequence[Crop], bounds: Box, size: Size, kind: np.dtype) -> Patch | None:
+    """All that is in front, also far from the subject, so that it can be moved anywhere.
+
+    It covers the sheets' `bounds` as well, since ImageMagick misreads what lies beyond a mask.
+    """
     protects = [crop.protect for crop in crops if crop.protect is not None and crop.protect.any()]
     if not protects:
         return None
-    box = Box.union(Box.around(one).grown(2).rescaled(size_of(one), size) for one in protects).clipped(size)
+    box = Box.union([bounds, *(Box.around(one).grown(2).rescaled(size_of(one), size) for one in protects)]).clipped(
+        size
+    )
     drawing = _Drawing(box, np.zeros((box.height, box.width, 1), kind))
     for strip in strips_of(box):
         drawing.put(strip, _exposed(crops, strip, size))

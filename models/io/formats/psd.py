@@ -84,6 +84,8 @@ def _record(sheet: Sheet, colours: int) -> tuple[Any, Any]:
 
     pixels = sheet.patch.pixels
     planes = {ALPHA: pixels[..., colours:]} if pixels.shape[2] > colours else {}
+    if sheet.multiplies:  # ImageMagick applies no mask to a layer that has no alpha
+        planes.setdefault(ALPHA, np.full_like(pixels[..., :1], np.iinfo(pixels.dtype).max))
     planes |= {number: pixels[..., number : number + 1] for number in range(colours)}
     planes |= {MASK: sheet.mask.pixels} if sheet.mask else {}
     channels = records.ChannelDataList()
