@@ -127,7 +127,9 @@ JOBS = [
         "Load Scenes",
         "photos",
         10,
-        lambda n: node("LoadScenes", photos=folder_of(PHOTOS[:n]).name, left=9, top=9, width=9, height=9),
+        lambda n: node(
+            "LoadScenes", photos=folder_of(PHOTOS[:n]).name, left=9, top=9, width=9, height=9, part_megapixels=2000
+        ),
     ),
     ("Load References", "photos", 2, lambda n: node("LoadReferences", photos=folder_of((PHOTOS[:5] * 4)[:n]).name)),
     (

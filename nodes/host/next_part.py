@@ -20,7 +20,7 @@ _remembered: dict[tuple[str, str], Sequence[str]] = {}  # by prompt and node
 def can_continue() -> bool:
     """Not where ComfyUI is used as a library, nor in a node that another one made."""
     context = get_executing_context()
-    item = _queue_item(context.prompt_id)
+    item = context and _queue_item(context.prompt_id)
     return bool(item and context.node_id in item[2])
 
 
@@ -32,7 +32,7 @@ def continue_with(inputs: dict[str, Any], remember: Sequence[str]) -> None:
 def remembered() -> Sequence[str] | None:
     """What the running node asked to remember, if this run is a later part."""
     context = get_executing_context()
-    return _remembered.pop((context.prompt_id, context.node_id), None)
+    return _remembered.pop((context.prompt_id, context.node_id), None) if context else None
 
 
 class NextPart(Caching.CacheProvider):

@@ -15,7 +15,8 @@ _loaded: dict[str, Sequence[SceneFile]] = {}  # by the inputs of the node that r
 
 
 def note_loaded(scenes: Sequence[SceneFile]) -> None:
-    _loaded[_key(get_progress_state().dynprompt, get_executing_context().node_id)] = scenes
+    if context := get_executing_context():  # none where a node is called outside a graph
+        _loaded[_key(get_progress_state().dynprompt, context.node_id)] = scenes
 
 
 def running_scene() -> SceneFile | None:
