@@ -82,7 +82,7 @@ class LoadScenes(io.ComfyNode):
             try:
                 pixels, mask = scene.read(box)
             except InputError as error:
-                skipped.append(f"Skipped {scene.name}: {error}")
+                skipped.append(f"Skipped {scene.name}: {error}".replace(str(scene.path), scene.path.name))
             else:
                 if (megapixels := megapixels + prod(pixels.shape[:2]) / 1e6) > part_megapixels and rows:
                     break
@@ -100,6 +100,8 @@ class LoadScenes(io.ComfyNode):
             rest = {"first": first + done, "count": len(chosen) - done}
             next_part.continue_with(rest, [*(earlier or ()), *skipped])
             report += f". The next run goes on with number {first + done}"
+        elif earlier is not None:
+            report += ". This was the last part"
         return io.NodeOutput(images, masks, [one.name for one in used], ui=shown([report, *(earlier or ())], skipped))
 
 
