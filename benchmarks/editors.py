@@ -1,10 +1,10 @@
 """How long the editors wait for the server."""
 
 import tempfile
-import time
 from pathlib import Path
 
 import numpy as np
+import psutil
 from common import photos, row, table
 from PIL import Image
 
@@ -15,11 +15,17 @@ SETTINGS = {"kind": "object", "face": 0, "clicks": "", "drawn_boxes": ""}
 CLICKS = 6
 
 
+def cpu_seconds(host):
+    """Of ComfyUI and the editors' process together."""
+    server = psutil.Process(host.process.pid)
+    return sum(sum(one.cpu_times()[:2]) for one in (server, *server.children()))
+
+
 def measure(host, file, side, times):
     def ask(title, question, **body):
-        started = time.perf_counter()
+        started = cpu_seconds(host)
         answer = host.ask(question, **body)
-        times.setdefault(title, []).append(time.perf_counter() - started)
+        times.setdefault(title, []).append(cpu_seconds(host) - started)
         return answer.json()["value"] if "json" in answer.headers["Content-Type"] else None
 
     name, random = f"{file.parent.name} {side}.jpg", np.random.default_rng(0)

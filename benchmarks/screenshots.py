@@ -19,7 +19,7 @@ from support.workflows import document
 
 NO_NOTICE = "[data-testid=error-overlay] { display: none }"  # of the large models that are missing; it covers nodes
 SETTLED = "![...document.querySelectorAll('.scenemate-status[data-kind=busy]')].some(one => one.offsetParent)"
-WINDOW = 2560, 1400  # most templates fit into it at full size
+WINDOW = 1920, 1080
 
 
 def photograph(frontend, path, file):
@@ -30,7 +30,7 @@ def photograph(frontend, path, file):
     frontend.page.wait_for_timeout(500)
     frontend.page.wait_for_function(SETTLED, timeout=300_000)
     frontend.page.screenshot(path=file, style=NO_NOTICE)
-    return faults + frontend.errors
+    return faults + frontend.errors * (path not in UNRUNNABLE)  # for those, the frontend tries to look the nodes up
 
 
 def main():
@@ -42,7 +42,7 @@ def main():
     paths = [ROOT / "workflows" / f"{name}.json" for name in options.templates] or [*WORKFLOWS, *UNRUNNABLE]
     if unknown := [path.stem for path in paths if not path.exists()]:
         parser.error(f"there is no template '{unknown[0]}'")
-    faults = []
+    faults = 0
     with tempfile.TemporaryDirectory() as base, serve_small_models(Path(base, "own")) as own, chromium() as browser:
         for release in options.frontend:
             with nullcontext(own) if release == "own" else serve_frontend(release, own, Path(base, release)) as host:
@@ -50,9 +50,11 @@ def main():
                     frontend = Frontend(browser, host, canvas, WINDOW)
                     for path in paths:
                         file = options.folder / f"{path.stem}, {release}, {canvas}.png"
-                        faults += [f"{file.stem}: {fault}" for fault in photograph(frontend, path, file)]
+                        for fault in photograph(frontend, path, file):
+                            print(f"{file.stem}: {fault}", flush=True)
+                            faults += 1
                     frontend.page.close()
-    sys.exit("\n".join(faults) or None)
+    sys.exit(bool(faults))
 
 
 if __name__ == "__main__":

@@ -1,7 +1,5 @@
 """The workflows and the nodes' widgets in ComfyUI's real frontend: the host's own and the newest, on both canvases."""
 
-import json
-
 import numpy as np
 import pytest
 from playwright.sync_api import expect
@@ -12,9 +10,11 @@ from support.comfyui import ROOT, UNRUNNABLE
 from support.downloads import FRONTEND
 from support.editors import Editor, red_edges
 from support.frontend import CANVASES, Frontend, overlaps, serve_frontend
-from support.graphs import Graph, read_workflow
+from support.graphs import read_workflow
 from support.photos import save_ball, two_balls
 from support.samples import launch_pad, saved
+from support.setups import SIDE
+from support.setups import VIEWS as VIEW_MEGAPIXELS
 from support.workflows import document, each_workflow
 
 VIEWS = [(release, canvas) for release in ("own", FRONTEND) for canvas in CANVASES]
@@ -273,8 +273,11 @@ def test_the_subject_lands_where_the_editor_showed_it_and_all_that_was_set_lasts
     frontend.look_at(INSERT)
     expect(page.locator(".scenemate-report", has_text="Pasted view 2: 1 subject")).to_be_visible()
     comparison = Editor(frontend, "compare")
-    for share, is_after in ((0.02, True), (0.98, False)):
-        comparison.click((float(comparison.picture.get_attribute("width")) * share, 9))
+    for image in comparison.element.locator("image").all():
+        image.evaluate("image => image.decode()")
+    width, height = (float(comparison.picture.get_attribute(side)) for side in ("width", "height"))
+    for share, is_after in ((0.05, True), (0.95, False)):
+        comparison.click((width * share, height / 2))
         assert comparison.has_red() == is_after
     assert not overlaps(frontend.layout())
 
@@ -474,10 +477,11 @@ def test_a_node_shows_its_error_and_no_report_from_another_run_or_tab(frontend):
 
 
 @pytest.mark.views(f"{FRONTEND}-nodes2")
-def test_candidates_are_shown_with_their_scores_and_a_cancelled_run_leaves_no_report(frontend, result_of):
-    graph = json.loads(json.dumps(result_of(ROOT / "workflows" / "Insert with FLUX.2 klein.json")[0]))
-    Graph(graph).inputs_of(INSERT)["candidates"] = 3
-    Graph(graph).inputs_of(REFERENCES)["photos"] = "ball.png"
+def test_candidates_are_shown_with_their_scores_and_a_cancelled_run_leaves_no_report(frontend):
+    graph = read_workflow(ROOT / "workflows" / "Insert with FLUX.2 klein.json", frontend.host.definitions)
+    graph = graph.with_small_models()
+    graph.inputs_of(INSERT).update(candidates=3, resolution=SIDE, view_megapixels=VIEW_MEGAPIXELS, steps=1)
+    graph.inputs_of(REFERENCES)["photos"] = "ball.png"
     page = frontend.page
     page.evaluate("graph => Promise.resolve(app.loadApiJson(graph, 'candidates')).then(() => {})", graph)
     frontend.run()

@@ -130,6 +130,10 @@ def test_a_box_that_was_drawn_on_none_of_the_photos_is_refused(host):
     assert "box_1 is on a picture that is none of the subject's photos" in host.error(graph, subject[0])
 
 
+def test_shape_masks_seed_stays_as_it_is_unless_the_artist_says_otherwise(host):
+    assert host.definitions["SceneMateShapeMask"]["input"]["optional"]["seed"][1]["control_after_generate"] == "fixed"
+
+
 def test_box_mask_takes_a_typed_box_or_a_detectors_lists(host):
     graph, typed = Graph(), {"x": 390, "y": 10, "width": 50, "height": 20}
     found = {"x": 10.5, "y": 20.0, "width": 9.0, "height": 10.0, "label": "cup", "score": 0.9}

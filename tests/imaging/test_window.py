@@ -12,6 +12,7 @@ from scenemate.models.generation.recipes.paste import paste
 from scenemate.models.imaging import crop_window, stitch
 from scenemate.models.imaging.box import Box
 from scenemate.models.imaging.masks import box_mask, shape_mask, shape_points
+from scenemate.models.imaging.placement import Placement
 from support.photos import backdrop, balls
 from support.trials import batch, painted
 
@@ -76,6 +77,13 @@ def test_row_6_an_empty_placement_is_an_error_that_says_to_draw_one(mask):
 
 def test_load_images_placeholder_protects_nothing():
     assert torch.equal(small(protect=torch.zeros(1, 64, 64)).reach, small().reach)
+
+
+def test_a_placements_things_in_front_are_protected_together_with_a_mask_of_another_size():
+    things, painted = box_mask((400, 300), [[Box(150, 110, 20, 20)]]), box_mask((200, 150), [[Box(100, 80, 10, 10)]])
+    window = small(protect=painted, placement=Placement(in_front=things.numpy()))
+    exposed = window.crops[0].exposed(Box(0, 0, 400, 300), (400, 300))
+    assert exposed[120, 160] == exposed[170, 210] == 0 and exposed[145, 185] == 1
 
 
 def test_row_7_a_smaller_mask_is_scaled():

@@ -26,11 +26,10 @@
     const row = (name, y, height) => ({ name, box: [node.pos[0], node.pos[1] + y, node.size[0], height] });
     const sockets = [...node.inputs.filter((one) => !one.widget), ...node.outputs].map((one) => one.boundingRect);
     const ends = sockets.filter((box) => box[3]).map((box) => box[1] + box[3] - node.pos[1]);
-    const leastHeight = (widget) => (widget.name === "report" ? 0 : LiteGraph.NODE_WIDGET_HEIGHT); // it may have no lines
     const drawn = (node.widgets ?? []).filter((one) => one.last_y !== undefined);
     return [
       row("sockets", 0, Math.max(0, ...ends)),
-      ...drawn.map((one) => row(one.name, one.last_y, Math.max(one.computedHeight ?? 0, leastHeight(one)))),
+      ...drawn.map((one) => row(one.name, one.last_y, Math.max(one.computedHeight ?? 0, LiteGraph.NODE_WIDGET_HEIGHT))),
     ];
   }
 

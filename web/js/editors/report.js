@@ -5,6 +5,7 @@ import { button, html, set, visible } from "./elements.js";
 import { uploadsOf } from "./upload.js";
 
 const LINE = 14;
+const ROW = 24; // Nodes 2.0 makes no row lower
 const EARLY = ["CropWindow", "Conditioning", "DualGuider"]; // stages that report last when they were cached
 
 const rank = (id) => (id.includes(".SceneMate") ? (EARLY.findIndex((name) => id.endsWith(name)) + 1 || EARLY.length + 1) : 0);
@@ -42,5 +43,5 @@ export function addReport(node, lines) {
   report.element.style.height = `${height}px`;
   const options = { serialize: false, hideInPanel: true, hideOnZoom: false, margin: 6 };
   const widget = node.addDOMWidget("report", "scenemate_report", Object.assign(report.element, { editor: report }), options);
-  Object.assign(widget, { serialize: false, computeLayoutSize: undefined, computeSize: () => [0, height + 8] });
+  Object.assign(widget, { serialize: false, computeLayoutSize: undefined, computeSize: () => [0, Math.max(height + 8, ROW)] });
 }

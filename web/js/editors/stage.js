@@ -40,7 +40,7 @@ export class Stage {
     on("wheel", this.#wheel);
     on("keydown", this.#key);
     on("keyup", (event) => !this.#drag && event.key !== "Shift" && this.#finish(true));
-    on("blur", () => this.#finish(!this.#drag));
+    on("blur", () => (this.draft || this.#drag) && this.#finish(!this.#drag));
     on("contextmenu", (event) => editor.click && (event.preventDefault(), event.stopPropagation()));
   }
 
