@@ -53,15 +53,16 @@ class Example:
     references: tuple[np.ndarray, ...]  # RGBA cut-outs of the object from other photos, or of a person's face; or none
     background: np.ndarray | None  # the scene without it
     caption: str = ""
-    name: str = ""  # what the object is
+    name: str = ""  # the detector's or the annotation's label, for the sheet
 
     @property
     def subject(self) -> Subject:
+        """With no name, as sampling makes one: a label is often wrong, or is a code such as /m/02p5f1q."""
         views = (
             View(np.ascontiguousarray(one[..., :3]), np.ascontiguousarray(one[..., 3]), Box(0, 0, *size_of(one)))
             for one in self.references
         )
-        return Subject(tuple(views), self.name)
+        return Subject(tuple(views))
 
 
 @dataclass(frozen=True)

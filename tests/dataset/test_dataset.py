@@ -29,6 +29,7 @@ from scenemate.models.recurrence import Catalogue
 from scenemate.models.recurrence.mining import Recurrences
 from scenemate.models.training.example_plans import plan_example
 from scenemate.models.training.settings import Settings
+from scenemate.models.vision.subject import Subject
 from support import pipelines
 from support.cli import refusal, succeeds
 from support.proof import WEIGHTS, trial
@@ -185,18 +186,18 @@ def test_a_caption_file_goes_before_the_model_and_one_in_another_encoding_is_nam
         caption_of(tmp_path / "c.jpg", None, None)
 
 
-@pytest.mark.parametrize("pose", ["free", "keep"])
-def test_klein_is_trained_on_exactly_what_the_edit_recipe_feeds_it(pose):
-    example, preset = next(rendered_examples(1, 0)), PRESETS["FLUX.2 klein"]
+@pytest.mark.parametrize(("pose", "label"), [("free", "/m/02p5f1q"), ("keep", "bird")])
+def test_klein_is_trained_on_exactly_what_the_edit_recipe_feeds_it(pose, label):
+    example, preset = replace(next(rendered_examples(1, 0)), name=label), PRESETS["FLUX.2 klein"]
     mask = box_mask(size_of(example.target), [[example.box]])
     before, after = (
         crop_window(torch.from_numpy(one)[None], mask, resolution=128) for one in (example.background, example.target)
     )
     fed, taught = (
-        edit.insertion(preset, example.subject, before, Request(pose=pose)),
+        edit.insertion(preset, Subject(example.subject.views), before, Request(pose=pose)),
         plan_example(example, preset, Settings(cell=128, pose=pose)),
     )
-    assert taught.plan.prompt == fed.prompt
+    assert taught.plan.prompt == fed.prompt and label not in fed.prompt
     torch.testing.assert_close(taught.plan.references, fed.references, rtol=0, atol=0)
     torch.testing.assert_close(taught.answer, after.image, rtol=0, atol=1e-3)
 
