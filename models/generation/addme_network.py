@@ -9,7 +9,8 @@ from dataclasses import dataclass
 
 import torch
 from torch import nn
-from torch.nn import functional
+
+from .reference_attention import attend
 
 SD15_WIDTHS = (320, 320, 640, 640, 1280, 1280, 1280, 1280, 1280, 1280, 640, 640, 640, 320, 320, 320)
 PORTRAIT_LAYERS = 4
@@ -24,14 +25,6 @@ class Sizes:
     face_width: int = 1280  # of the image encoder's last layer but one
     token_width: int = 768  # of the text's tokens, and so of the face's
     portrait_layers: int = PORTRAIT_LAYERS  # 0 after stage one
-
-
-def attend(queries: torch.Tensor, keys: torch.Tensor, values: torch.Tensor, heads: int) -> torch.Tensor:
-    """One set of keys and values may serve a whole batch."""
-    q, k, v = (
-        one.expand(len(queries), -1, -1).unflatten(2, (heads, -1)).transpose(1, 2) for one in (queries, keys, values)
-    )
-    return functional.scaled_dot_product_attention(q, k, v).transpose(1, 2).flatten(2)
 
 
 class IdAdapter(nn.Module):

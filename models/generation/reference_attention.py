@@ -5,13 +5,22 @@
 
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
+from itertools import groupby
 
 import torch
 from torch.nn import functional
 
 MAX_VIEWS = 3  # the grid's other cells
 
-Attended = tuple[torch.Tensor, torch.Tensor, torch.Tensor | None]  # keys, values, and which of them count
+Attended = tuple[torch.Tensor, torch.Tensor]  # keys and values
+
+
+def attend(queries: torch.Tensor, keys: torch.Tensor, values: torch.Tensor, heads: int) -> torch.Tensor:
+    """One set of keys and values may serve a whole batch."""
+    q, k, v = (
+        one.expand(len(queries), -1, -1).unflatten(2, (heads, -1)).transpose(1, 2) for one in (queries, keys, values)
+    )
+    return functional.scaled_dot_product_attention(q, k, v).transpose(1, 2).flatten(2)
 
 
 def scene_channels(background: torch.Tensor, mask: torch.Tensor) -> torch.Tensor:
@@ -45,29 +54,36 @@ class ReferenceCache:
     depends on neither the step nor the prompt.
     """
 
-    counts: Sequence[int]  # how many of that batch belong to each picture
+    pictures: int = 1  # whose references that batch holds, as many of each
     layers: dict[Hashable, Attended] = field(default_factory=dict)
 
     def keep(self, layer: Hashable, keys: torch.Tensor, values: torch.Tensor) -> Attended:
         """For the references' pass, in which each attends to itself alone."""
-        mask = None
-        if len(set(self.counts)) > 1:
-            filled = torch.tensor(self.counts, device=keys.device)[:, None] * keys.shape[1]
-            mask = torch.arange(max(self.counts) * keys.shape[1], device=keys.device) < filled
-        # Gradient checkpointing runs a layer again, and must not replace what the graph holds.
-        self.layers.setdefault(layer, (self._by_picture(keys), self._by_picture(values), mask))
-        return keys, values, None
+        self.layers[layer] = _by_picture(keys, self.pictures), _by_picture(values, self.pictures)
+        return keys, values
 
     def extend(self, layer: Hashable, keys: torch.Tensor, values: torch.Tensor) -> Attended:
         """For the target's pass: its own keys and values, then the references'."""
-        kept_keys, kept_values, mask = self.layers[layer]
-        return (
-            torch.cat([keys, kept_keys.expand(len(keys), -1, -1)], dim=1),
-            torch.cat([values, kept_values.expand(len(keys), -1, -1)], dim=1),
-            None if mask is None else functional.pad(mask, (keys.shape[1], 0), value=True)[:, None, None],
-        )
+        kept_keys, kept_values = self.layers[layer]
+        return _joined(keys, kept_keys), _joined(values, kept_values)
 
-    def _by_picture(self, tokens: torch.Tensor) -> torch.Tensor:
-        most = max(self.counts)
-        padded = [functional.pad(one, (0, 0, 0, 0, 0, most - len(one))) for one in tokens.split(list(self.counts))]
-        return torch.stack(padded).flatten(1, 2)
+
+def in_one_pass(tokens: torch.Tensor, counts: Sequence[int]) -> list[torch.Tensor]:
+    """The keys or values that `ReferenceCache` would give, where a batch holds the targets and then their references.
+
+    There is a tensor for each run of targets with equally many references, and a last one for the references. Padding
+    would make them one tensor, but with a mask attention cannot use its fastest kernel.
+    """
+    runs = [(len(list(same)), count) for count, same in groupby(counts)]
+    targets, references = tokens.split([len(counts), sum(counts)])
+    own, theirs = targets.split([size for size, _ in runs]), references.split([size * count for size, count in runs])
+    attended = [_joined(a, _by_picture(b, len(a))) if len(b) else a for a, b in zip(own, theirs, strict=True)]
+    return [*attended, references]
+
+
+def _by_picture(tokens: torch.Tensor, pictures: int) -> torch.Tensor:
+    return tokens.reshape(pictures, -1, tokens.shape[2])
+
+
+def _joined(own: torch.Tensor, references: torch.Tensor) -> torch.Tensor:
+    return torch.cat([own, references.expand(len(own), -1, -1)], dim=1)

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar
 
 import torch
 
@@ -32,6 +32,7 @@ class DiffusionModel(ABC):
     base: Base
     card: Card
     preset: Preset
+    takes_batches: ClassVar[bool] = True  # or its pictures go through the denoiser one by one
 
     @abstractmethod
     def noised(
@@ -42,6 +43,12 @@ class DiffusionModel(ABC):
     @abstractmethod
     def predictor(self, conditions: Sequence[Condition]) -> Predictor:
         """The denoiser for these pictures. Whatever does not change from step to step is worked out here."""
+
+    def predict_once(
+        self, conditions: Sequence[Condition], noisy: Sequence[torch.Tensor], times: torch.Tensor
+    ) -> Sequence[torch.Tensor]:
+        """For training, where no second step could use what is kept."""
+        return self.predictor(conditions)(noisy, times)
 
     @abstractmethod
     def denoise(self, predict: Callable[..., torch.Tensor], noise: torch.Tensor, steps: int) -> torch.Tensor:

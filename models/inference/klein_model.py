@@ -7,6 +7,7 @@ import torch
 from diffusers import FlowMatchEulerDiscreteScheduler
 from diffusers.pipelines.flux2.pipeline_flux2_klein import compute_empirical_mu
 
+from ..networks.devices import sent
 from .diffusion_model import Condition, DiffusionModel, Predictor
 
 TIMESTEPS = 1000  # the scheduler's; the denoiser counts from 0 to 1
@@ -14,6 +15,8 @@ IMAGE_DISTANCE = 10  # between one image and the next, on the first axis of FLUX
 
 
 class KleinModel(DiffusionModel):
+    takes_batches = False
+
     def noised(
         self, clean: torch.Tensor, noise: torch.Tensor, level: float
     ) -> tuple[torch.Tensor, float, torch.Tensor]:
@@ -39,8 +42,8 @@ class KleinModel(DiffusionModel):
             hidden_states=torch.cat([one.flatten(1).T for one in images])[None].to(denoiser.dtype),
             encoder_hidden_states=context[None].to(denoiser.dtype),
             timestep=time[None] / TIMESTEPS,
-            img_ids=torch.cat(places).to(noisy.device),
-            txt_ids=_positions(0, 1, 1, len(context)).to(noisy.device),
+            img_ids=sent(torch.cat(places), noisy.device),
+            txt_ids=sent(_positions(0, 1, 1, len(context)), noisy.device),
         ).sample
         return output[0, : noisy[0].numel()].T.reshape(noisy.shape)
 

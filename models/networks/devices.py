@@ -1,4 +1,4 @@
-"""The device, and the short float that it is fast in."""
+"""The device, the short float that it is fast in, and the way to it."""
 
 import torch
 
@@ -17,3 +17,10 @@ def fast_dtype(device: torch.device) -> torch.dtype:
     else:
         native = device.type == "cpu" and getattr(torch.cpu, "_is_avx512_bf16_supported", bool)()
     return torch.bfloat16 if native else torch.float32
+
+
+def sent(tensor: torch.Tensor, device: torch.device) -> torch.Tensor:
+    """On the device. After a plain `to`, the host would wait until a GPU has done all the work that it was given."""
+    if not tensor.is_cpu or device.type in ("xpu", "mps"):  # there the copy would need the tensor to be kept for it
+        return tensor.to(device)
+    return (tensor.pin_memory() if device.type == "cuda" else tensor).to(device, non_blocking=True)

@@ -3,11 +3,13 @@
 from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import torch
 from accelerate import Accelerator
+from torch.utils.checkpoint import checkpoint
 
 from ..datasets.examples import HELD_OUT, TRAIN, Dataset, Example
 from ..generation import guidance
@@ -16,12 +18,15 @@ from ..inference.bases import DTYPES
 from ..inference.diffusion_model import Condition, DiffusionModel
 from ..inference.sampler import branches_of, guided
 from ..io.tensor_files import Tensors, write_tensors
+from ..networks.devices import sent
 from .latents import Latents
-from .loop import Task
 from .settings import Settings
+from .task import Task
 from .trainable import trained_parameters
 
 SHEET_CELL = 192, 192
+# The networks have no dropout, so a block that is run again needs no state of any generator.
+RECOMPUTED = partial(checkpoint, use_reentrant=False, preserve_rng_state=False)
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +43,7 @@ class Denoising(Task):
         super().__init__()
         self.diffusion, self.settings, self.dataset = diffusion, settings, dataset
         self.trained = diffusion.module  # so that its parameters are this module's
+        self.batches_help = diffusion.takes_batches
         self.latents, self.count = Latents(cache, diffusion.base), dataset.counts[TRAIN]
         self.shown_side = HELD_OUT if dataset.counts[HELD_OUT] else TRAIN
         available = dataset.counts[self.shown_side]  # an object's examples lie together, so those shown lie far apart
@@ -53,10 +59,17 @@ class Denoising(Task):
 
     def forward(self, draws: Sequence[Draw]) -> torch.Tensor:
         """The network returns the target's cell alone, so the loss is on that alone."""
-        times = torch.tensor([one.time for one in draws], dtype=torch.float32, device=draws[0].noisy.device)
-        outputs = self.diffusion.predictor([one.condition for one in draws])([one.noisy for one in draws], times)
+        draws = sorted(draws, key=lambda one: len(one.condition.references))  # equal neighbours attend in one call
+        times = sent(torch.tensor([one.time for one in draws], dtype=torch.float32), draws[0].noisy.device)
+        outputs = self.diffusion.predict_once([one.condition for one in draws], [one.noisy for one in draws], times)
         errors = [one.weight * (output.float() - one.wanted) ** 2 for one, output in zip(draws, outputs, strict=True)]
         return torch.stack([error.mean() for error in errors]).mean()
+
+    def checkpoint_gradients(self, wanted: bool) -> None:
+        if wanted:
+            self.diffusion.base.denoiser.enable_gradient_checkpointing(RECOMPUTED)
+        else:
+            self.diffusion.base.denoiser.disable_gradient_checkpointing()
 
     def sheet(self) -> np.ndarray | None:
         rows = [self._row(number) for number in self.shown]
@@ -85,7 +98,7 @@ class Denoising(Task):
             tensors["answer"],
             1 + (self.settings.box_weight - 1) * tensors["box"],
         )
-        noise = torch.randn(clean.shape, generator=generator).to(clean)
+        noise = sent(torch.randn(clean.shape, generator=generator), clean.device)
         noised = self.diffusion.noised(clean, noise, shift * level / (1 + (shift - 1) * level))
         return Draw(condition, *noised, weight / weight.mean())
 

@@ -15,6 +15,7 @@ from ..errors import InputError
 from ..inference.bases import Base
 from ..io.progress import progress_bar
 from ..io.tensor_files import Tensors, write_tensors
+from ..networks.devices import sent
 
 FILES_IN_FOLDER = 1000
 
@@ -42,7 +43,7 @@ class Latents:
             ):
                 tensors, prompt = encode(example)
                 self._add_text(prompt)
-                _write(self._path(side, number), _as(tensors, torch.float16), prompt)
+                _write(self._path(side, number), _as(tensors, torch.float16, self.base.device), prompt)
                 progress(done, len(missing))
         accelerator.wait_for_everyone()
 
@@ -52,7 +53,7 @@ class Latents:
             return _as(tensors, torch.float32, self.base.device), file.metadata()["prompt"]
 
     def text(self, prompt: str) -> Tensors:
-        return {name: one.to(self.base.device) for name, one in load_file(self._text_path(prompt)).items()}
+        return {name: sent(one, self.base.device) for name, one in load_file(self._text_path(prompt)).items()}
 
     def _add_text(self, prompt: str) -> None:
         if not self._text_path(prompt).exists():
@@ -66,9 +67,9 @@ class Latents:
         return self.folder / "text" / digest[:2] / f"{digest[2:32]}.safetensors"
 
 
-def _as(tensors: Tensors, dtype: torch.dtype, device: torch.device | None = None) -> Tensors:
+def _as(tensors: Tensors, dtype: torch.dtype, device: torch.device) -> Tensors:
     """Whole numbers, such as a JPEG's bytes, stay as and where they are."""
-    return {name: one.to(device, dtype) if one.is_floating_point() else one for name, one in tensors.items()}
+    return {name: sent(one, device).to(dtype) if one.is_floating_point() else one for name, one in tensors.items()}
 
 
 def _write(path: Path, tensors: Tensors, prompt: str) -> None:

@@ -1,11 +1,10 @@
 """The one training loop. It knows nothing of pictures: a `Task` supplies the parameters, the examples and the loss."""
 
-from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, nullcontext
+from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import timedelta
 from functools import lru_cache, partial
-from pathlib import Path
+from math import isfinite
 from typing import Any
 
 import numpy as np
@@ -16,33 +15,13 @@ from diffusers.training_utils import EMAModel
 from ..errors import InputError
 from ..io.progress import progress_bar
 from .muon import Muon
+from .passes import Passes
 from .run import Run, State
 from .settings import Settings
+from .task import Task
 
 PATIENCE = timedelta(hours=3)  # for one process to wait while another encodes, saves or samples
 OPTIMIZERS: dict[str, Any] = {"adamw": partial(torch.optim.AdamW, fused=True), "muon": Muon}
-
-
-class Task(torch.nn.Module, ABC):
-    """Its parameters that require gradients are trained."""
-
-    count: int  # of training examples
-
-    @abstractmethod
-    def draw(self, number: int, generator: torch.Generator) -> Any:
-        """An example with its noise, dropout and augmentation. All chance must come from `generator`."""
-
-    @abstractmethod
-    def forward(self, draws: Sequence[Any]) -> torch.Tensor:
-        """The mean of the examples' losses."""
-
-    @abstractmethod
-    def sheet(self) -> np.ndarray | None:
-        """What the model makes of a few examples, as H×W×3 uint8."""
-
-    @abstractmethod
-    def save(self, path: Path, step: int) -> None:
-        """Write a checkpoint of the present weights."""
 
 
 def accelerator_for(settings: Settings) -> Accelerator:
@@ -55,33 +34,29 @@ def accelerator_for(settings: Settings) -> Accelerator:
 
 def train(task: Task, settings: Settings, run: Run, accelerator: Accelerator) -> list[float]:
     """Train from where the run stands to its last step. Returns the loss at every step."""
-    parameters = [one for one in task.parameters() if one.requires_grad]
+    passes = Passes(task, settings, accelerator)
+    parameters = passes.parameters
     optimizer = OPTIMIZERS[settings.optimizer](parameters, settings.learning_rate, weight_decay=settings.weight_decay)
     average = EMAModel(parameters, settings.ema, foreach=True) if settings.ema else None
     state = State(parameters, optimizer, average, accelerator.scaler, [])
     run.restore(state)
-    model, stepper = accelerator.prepare(task, optimizer)
+    stepper, draws = accelerator.prepare(optimizer), _draws(task, settings, len(state.losses), accelerator)
 
     with progress_bar("Training", accelerator.is_main_process) as progress:
         for step in range(len(state.losses), settings.steps):
             optimizer.param_groups[0]["lr"] = learning_rate(settings, step)
-            loss = torch.zeros((), device=accelerator.device)
-            for part, draws in enumerate(_batches(task, settings, step, accelerator), 1):
-                with nullcontext() if part == settings.accumulate else accelerator.no_sync(model):
-                    share = model(draws) / settings.accumulate
-                    accelerator.backward(share)
-                loss += share.detach()
-            loss = accelerator.reduce(loss, "mean")
-            norm = accelerator.clip_grad_norm_(parameters, settings.max_gradient_norm)
+            queued = passes.backward(draws), accelerator.clip_grad_norm_(parameters, settings.max_gradient_norm)
+            draws = _draws(task, settings, step + 1, accelerator)  # while a GPU is still at work on this step
+            loss, norm = torch.stack(queued).tolist()  # the one place in a step where the host waits for it
             # In fp16 the scaler makes gradients overflow on purpose, and skips those steps.
-            if not (loss.isfinite() and (accelerator.scaler or norm.isfinite())):
+            if not (isfinite(loss) and (accelerator.scaler or isfinite(norm))):
                 raise _diverged(step + 1, run)
             stepper.step()
             stepper.zero_grad()
             if average:
                 average.step(parameters)
-            state.losses.append(loss.item())
-            progress(step + 1, settings.steps, f"loss {np.mean(state.losses[-50:]):.4f}")
+            state.losses.append(loss)
+            progress(step + 1, settings.steps, f"loss {np.mean(state.losses[-50:]):.4f}, {passes.division}")
             if (step + 1) % settings.save_every == 0 or step + 1 == settings.steps:
                 if not all(one.isfinite().all() for one in parameters):
                     raise _diverged(step + 1, run)
@@ -96,21 +71,20 @@ def learning_rate(settings: Settings, step: int) -> float:
     return settings.learning_rate * min((step + 1) / (settings.warmup + 1), decay)
 
 
-def _batches(task: Task, settings: Settings, step: int, accelerator: Accelerator) -> Iterator[list[Any]]:
+def _draws(task: Task, settings: Settings, step: int, accelerator: Accelerator) -> list[Any]:
     """This process's share of a step's examples.
 
     An example and its noise follow from the seed and its place in the run alone. So the gradient is the same however
-    the batch is divided among processes, and a resumed run needs no state of any generator.
+    the batch is divided among processes and passes, and a resumed run needs no state of any generator.
     """
-    for part in range(settings.accumulate):
-        first = (step * settings.accumulate + part) * accelerator.num_processes + accelerator.process_index
-        draws = []
-        for place in range(first * settings.batch, (first + 1) * settings.batch):
-            epoch, position = divmod(place, task.count)
-            seed = int(np.random.SeedSequence([settings.seed, place]).generate_state(1)[0])
-            number = int(_order(settings.seed, epoch, task.count)[position])
-            draws.append(task.draw(number, torch.Generator().manual_seed(seed)))
-        yield draws
+    share, draws = settings.batch * settings.accumulate, []
+    first = (step * accelerator.num_processes + accelerator.process_index) * share
+    for place in range(first, first + share):
+        epoch, position = divmod(place, task.count)
+        seed = int(np.random.SeedSequence([settings.seed, place]).generate_state(1)[0])
+        number = int(_order(settings.seed, epoch, task.count)[position])
+        draws.append(task.draw(number, torch.Generator().manual_seed(seed)))
+    return draws
 
 
 @lru_cache(maxsize=2)

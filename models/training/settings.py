@@ -17,7 +17,7 @@ from ..io.documents import read_text
 
 PRESET_FILES = {path.stem: path for path in sorted(Path(__file__).parents[1].glob("*/presets/*.toml"))}
 # These change how far a run goes, what it shows and the memory that it takes, so they may differ when it is resumed.
-FREE_ON_RESUME = "steps", "save_every", "keep", "samples", "gradient_checkpointing"
+FREE_ON_RESUME = "steps", "save_every", "keep", "samples", "gradient_checkpointing", "fit_memory"
 
 
 class Settings(BaseModel):
@@ -56,6 +56,7 @@ class Settings(BaseModel):
     ema: float = Field(default=0.999, ge=0, lt=1)
     precision: Literal["fp32", "bf16", "fp16"] = "bf16"
     gradient_checkpointing: bool = True
+    fit_memory: bool = True
     seed: int = Field(default=0, ge=0, lt=2**32)
 
     save_every: int = Field(default=1000, ge=1)

@@ -2,10 +2,13 @@
 
 from pathlib import Path
 
+import torch
+
 from ..datasets.examples import Dataset
 from .composition import Composition
 from .example_plans import check_dataset
 from .loop import accelerator_for, train
+from .passes import out_of_memory
 from .portraiture import PEOPLE_TASKS, Portraiture
 from .run import Run
 from .settings import Settings
@@ -30,7 +33,10 @@ def run_training(data: Path, output: Path, settings: Settings, resume: bool = Fa
     task = (Portraiture if settings.task in PEOPLE_TASKS else Composition)(
         diffusion, settings, dataset, output / "latents"
     )
-    task.encode_all(accelerator)
-    losses = train(task, settings, run, accelerator)
+    try:
+        task.encode_all(accelerator)
+        losses = train(task, settings, run, accelerator)
+    except torch.OutOfMemoryError:
+        raise out_of_memory("for the models, the optimizer or the sample sheet") from None
     accelerator.end_training()
     return (run, losses) if accelerator.is_main_process else None

@@ -7,6 +7,7 @@ from typing import Any
 import torch
 from diffusers.training_utils import cast_training_params
 from peft import LoraConfig
+from peft.tuners.lora import LoraLayer
 from safetensors.torch import load_file
 
 from ..errors import InputError
@@ -44,10 +45,11 @@ def model_to_train(settings: Settings, made: dict[str, Any]) -> DiffusionModel:
         if base.family != KLEIN:
             base.denoiser.conv_in.requires_grad_(True)
         cast_training_params(base.denoiser)
+        for layer in base.denoiser.modules():
+            if isinstance(layer, LoraLayer):  # it would copy its input to float32, for autocast to copy it back
+                layer.cast_input_dtype_enabled = False
     if settings.start_from:
         _start_from(diffusion, Path(settings.start_from))
-    if settings.gradient_checkpointing:
-        base.denoiser.enable_gradient_checkpointing()
     return diffusion
 
 
@@ -71,8 +73,6 @@ def _adapter_to_train(settings: Settings, made: dict[str, Any]) -> DiffusionMode
     if settings.start_from:
         load_adapter(diffusion, Path(settings.start_from))
     diffusion.module.requires_grad_(settings.stage == 1).get_submodule("portraits").requires_grad_(True)
-    if settings.gradient_checkpointing:
-        base.denoiser.enable_gradient_checkpointing()
     return diffusion
 
 

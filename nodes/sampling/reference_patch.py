@@ -72,7 +72,7 @@ def _with_cache(
 
     def made() -> ReferenceCache:
         clean = as_input(references.latents.to(x), x.shape[1])
-        count, cache = len(clean), ReferenceCache([len(clean)])
+        count, cache = len(clean), ReferenceCache()
         sizes = (
             None if y is None else functional.pad(y[:1, -SIZE_WIDTH:], (y.shape[1] - SIZE_WIDTH, 0)).repeat(count, 1)
         )
@@ -99,7 +99,7 @@ def _hooked(options: dict[str, Any], unet: Any, hook: Any) -> dict[str, Any]:
 
 
 def _attend(hook: Any, queries: torch.Tensor, keys: torch.Tensor, values: torch.Tensor, options: Any) -> torch.Tensor:
-    keys, values, _ = hook((options["block"], options["block_index"]), keys, values)
+    keys, values = hook((options["block"], options["block_index"]), keys, values)
     return comfy.ldm.modules.attention.optimized_attention(
         queries, keys, values, options["n_heads"], attn_precision=options["attn_precision"], transformer_options=options
     )

@@ -7,6 +7,7 @@ import subprocess
 import sys
 import time
 from dataclasses import replace
+from itertools import groupby
 
 import pytest
 import torch
@@ -18,9 +19,8 @@ from scenemate.models.training.composition import Composition
 from scenemate.models.training.settings import PRESET_FILES, Settings, read_settings
 from scenemate.models.training.trainable import model_to_train
 from support.cli import ON_CPU, refusal, succeeds
-from support.training import SMALL, train_line, trained
+from support.training import ONE_GRADIENT, SMALL, assert_same_gradient, gradient, train_line, trained
 
-ONE_GRADIENT = {"steps": 1, "optimizer": "adamw", "max_gradient_norm": 1e9}
 MODULE = ["-m", "scenemate.models.cli"]
 
 
@@ -35,16 +35,6 @@ def start(arguments, log):
     with log.open("w") as file:
         environment = os.environ | {"OMP_NUM_THREADS": "1"} | ON_CPU
         return subprocess.Popen([sys.executable, *map(str, arguments)], env=environment, stdout=file, stderr=file)
-
-
-def gradient(run):
-    """After one step, AdamW's first moment is a tenth of it."""
-    state = load_file(run / "resume.safetensors")
-    return torch.cat([state[name].flatten() for name in sorted(state) if name.endswith("exp_avg")])
-
-
-def assert_same_gradient(a, b):
-    assert (gradient(a) - gradient(b)).norm() < 1e-5 * gradient(a).norm()
 
 
 def task_for(rendered, folder, **settings):
@@ -212,24 +202,27 @@ def test_the_grid_holds_the_noisy_target_and_clean_references_and_the_loss_is_on
     torch.testing.assert_close(loss, (output[:, :16, :16] - draw.wanted).square().mean())
 
 
-def test_the_cache_equals_recomputing_the_references_at_every_step_and_keeps_pictures_apart(rendered, tmp_path):
+def test_the_cache_equals_training_at_every_step_and_both_keep_pictures_apart(rendered, tmp_path):
     task, passes = task_for(rendered, tmp_path), []
-    batch = list({len(one.condition.references): one for one in draws(task, 30)}.values())
-    conditions, noisy = [one.condition for one in batch], [one.noisy for one in batch]
-    assert len(batch) == 4  # with none, one, two and three references
+    drawn = sorted(draws(task, 30), key=lambda one: len(one.condition.references))
+    alike = [list(same)[:2] for _, same in groupby(drawn, lambda one: len(one.condition.references))]
+    batch, model = [one for pair in alike for one in pair], task.diffusion
+    assert len(batch) == 8  # two each with none, one, two and three references
     task.trained.register_forward_hook(lambda *_: passes.append(1))
+    conditions, noisy = [one.condition for one in batch], [one.noisy for one in batch]
     with torch.no_grad():
-        cached = task.diffusion.predictor(conditions)
-        steps = {time: cached(noisy, torch.full((4,), time)) for time in (900.0, 500.0, 20.0)}
-        assert len(passes) == 1 + len(steps)
-        for step, outputs in steps.items():
-            for condition, x, output in zip(conditions, noisy, outputs, strict=True):
-                alone, bare = (
-                    task.diffusion.predictor([one])([x], torch.tensor([step]))[0]
-                    for one in (condition, replace(condition, references=()))
-                )
-                assert (alone - output).abs().max() < 1e-5
-                assert ((bare - output).abs().max() > 1e-3) == bool(condition.references)
+        caches = [model.predictor(conditions[first : first + 2]) for first in range(0, 8, 2)]
+        for step in (900.0, 20.0):
+            times = torch.full((8,), step)
+            cached = [one for n, cache in enumerate(caches) for one in cache(noisy[2 * n : 2 * n + 2], times[:2])]
+            taught = model.predict_once(conditions, noisy, times)
+            bare = model.predict_once([replace(one, references=()) for one in conditions], noisy, times)
+            torch.testing.assert_close(cached, taught, rtol=0, atol=1e-5)
+            differs = (torch.stack(bare) - torch.stack(taught)).flatten(1).abs().amax(1) > 1e-3
+            assert differs.tolist() == [False] * 2 + [True] * 6
+            alone = model.predictor(conditions[-1:])(noisy[-1:], times[:1])
+            torch.testing.assert_close(alone, taught[-1:], rtol=0, atol=1e-5)
+    assert len(passes) == 3 + 2 * (4 + 1 + 1 + 2)  # the three caches were filled once
 
 
 def test_added_input_channels_start_at_zero_also_from_another_tasks_checkpoint(rendered, tmp_path):
