@@ -38,6 +38,8 @@ with tempfile.TemporaryDirectory() as scratch:
         division = {"batch": at_once, "accumulate": examples // at_once, "gradient_checkpointing": checkpointed}
         settings = settings.model_copy(update=division | {"base": str(folder / preset)})
         counts = second_step(folder / "data", folder / "run", settings)
+        record = folder / "run" / "run.json"  # the meta device has no autocast, and the waits do not depend on it
+        record.write_text(record.read_text().replace('"bf16"', '"fp32"'))
         waits = second_step(folder / "data", folder / "run", settings.model_copy(update={"precision": "fp32"}), "meta")
         shutil.rmtree(folder / "run")
         figures = round(counts["calls"] / examples), waits["waits"] / examples, counts["masked attention"] / examples

@@ -4,8 +4,8 @@ from collections.abc import Container, Sequence
 from functools import cache, partial
 from pathlib import Path
 
-from ..datasets.backgrounds import NAMED
-from ..datasets.from_library import Makers, Recurring, Sources, Written, write_objects
+from ..datasets.examples import Part
+from ..datasets.from_library import Makers, Recurring, Sources, write_objects
 from .ray_jobs import distributed, worker_networks
 
 PART = 256  # objects, at the most
@@ -14,13 +14,11 @@ LEAST_PARTS = 2
 
 def write_sharded_parts(
     folder: Path, held_out: Container[int], sources: Sources, objects: Sequence[Recurring]
-) -> list[Written]:
+) -> list[Part]:
     size = min(PART, -(-len(objects) // LEAST_PARTS))
     parts = [(number, objects[first : first + size]) for number, first in enumerate(range(0, len(objects), size))]
-    # A worker has another working folder.
-    absolute = (str(Path(one).resolve()) if one and one not in NAMED and Path(one).exists() else one for one in sources)
-    work = partial(_write_part, folder, held_out, Sources._make(absolute))
-    return sorted(distributed(work, parts, on_gpu=True), key=lambda one: one[0].number)
+    work = partial(_write_part, folder.absolute(), held_out, sources)  # a worker has another working folder
+    return sorted(distributed(work, parts, on_gpu=True), key=lambda one: one.number)
 
 
 @cache
@@ -30,5 +28,5 @@ def _makers(sources: Sources) -> Makers:
 
 def _write_part(
     folder: Path, held_out: Container[int], sources: Sources, part: tuple[int, Sequence[Recurring]]
-) -> Written:
+) -> Part:
     return write_objects(folder, held_out, _makers(sources), *part)

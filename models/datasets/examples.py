@@ -5,7 +5,9 @@ from collections import Counter
 from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
+from heapq import nsmallest
 from io import BytesIO
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -26,7 +28,8 @@ from ..vision.subject import Subject, View
 
 FORMAT = Format("a dataset", 1, "Make one with `scenemate dataset`.")
 DESCRIPTION = "dataset.json"
-TRAIN, HELD_OUT = "train", "held-out"
+UNFINISHED = "unfinished"  # the folder of records that a dataset has while it is being made
+SIDES = TRAIN, HELD_OUT = "train", "held-out"
 OPTIONAL = "references", "background", "caption"
 ROW_GROUP = 64  # examples in memory at a time
 SHEET_ROWS = 12
@@ -76,6 +79,8 @@ class Dataset:
     @staticmethod
     def open(folder: Path) -> "Dataset":
         if not (folder / DESCRIPTION).is_file():
+            if (folder / UNFINISHED).is_dir():
+                raise InputError(f"{folder} is unfinished. Repeat its `scenemate dataset` command, which goes on.")
             raise InputError(f"{folder} is no whole dataset: it has no {DESCRIPTION}. {FORMAT.advice}")
         stated = FORMAT.read(folder / DESCRIPTION)
         del stated[FORMAT.key]
@@ -95,12 +100,13 @@ class Dataset:
 
     def examples(self, side: str, wanted: Callable[[int], bool] = lambda _: True) -> Iterator[tuple[int, Example]]:
         """Each with its number. Only the wanted ones are decoded."""
-        return ((number, _example(row)) for number, row in enumerate(self._rows(side)) if wanted(number))
+        rows = (row for path in self.files(side) for row in rows_of(path))
+        return ((number, _example(row)) for number, row in enumerate(rows) if wanted(number))
 
-    def _rows(self, side: str) -> Iterator[dict[str, Any]]:
-        for path in self.files(side):
-            with pq.ParquetFile(path) as file:
-                yield from (row for batch in file.iter_batches(ROW_GROUP) for row in batch.to_pylist())
+
+def rows_of(path: Path) -> Iterator[dict[str, Any]]:
+    with pq.ParquetFile(path) as file:
+        yield from (row for batch in file.iter_batches(ROW_GROUP) for row in batch.to_pylist())
 
 
 @dataclass
@@ -109,8 +115,13 @@ class Part:
 
     number: int
     counts: Counter[str] = field(default_factory=Counter)  # by side, and by what the examples have
-    shown: list[tuple[int, dict[str, Any]]] = field(default_factory=list)  # with how many of its group came before
     digest: str = ""
+    skipped: list[str] = field(default_factory=list)  # why anything was passed over
+    statistics: dict[str, Any] = field(default_factory=dict)  # of the photos that it was made from
+
+
+def part_file(folder: Path, side: str, number: int) -> Path:
+    return folder / f"{side}-{number:06d}.parquet"
 
 
 def write_dataset(folder: Path, examples: Iterable[Example], held_out: Container[int], made: dict[str, Any]) -> Dataset:
@@ -122,9 +133,9 @@ def write_dataset(folder: Path, examples: Iterable[Example], held_out: Container
 
 def write_part(folder: Path, number: int, examples: Iterable[Example], held_out: Container[int]) -> Part:
     waiting: dict[str, list[dict[str, Any]]] = {TRAIN: [], HELD_OUT: []}
-    part, seen, digest = Part(number), Counter[int](), hashlib.sha256()
+    part, digest = Part(number), hashlib.sha256()
     with ExitStack() as files:
-        paths = {side: files.enter_context(whole_file(folder / f"{side}-{number:06d}.parquet")) for side in waiting}
+        paths = {side: files.enter_context(whole_file(part_file(folder, side, number))) for side in waiting}
         writers = {side: files.enter_context(pq.ParquetWriter(path, SCHEMA)) for side, path in paths.items()}
 
         def flush(side: str) -> None:
@@ -136,14 +147,11 @@ def write_part(folder: Path, number: int, examples: Iterable[Example], held_out:
             waiting[side].append(row)
             part.counts.update([side, *(name for name in OPTIONAL if row[name])])
             digest.update(repr((side, row)).encode())
-            part.shown = _most_varied([*part.shown, (seen[example.group], row)])
-            seen[example.group] += 1
             if len(waiting[side]) == ROW_GROUP:
                 flush(side)
         for side in waiting:
             flush(side)
-    # The first parts fill the sheet, and a large dataset's others would only fill the memory.
-    return replace(part, digest=digest.hexdigest(), shown=part.shown * (number < SHEET_ROWS))
+    return replace(part, digest=digest.hexdigest())
 
 
 def finish_dataset(folder: Path, parts: Sequence[Part], made: dict[str, Any]) -> None:
@@ -155,13 +163,22 @@ def finish_dataset(folder: Path, parts: Sequence[Part], made: dict[str, Any]) ->
         "made": made,
         "fingerprint": hashlib.sha256("".join(part.digest for part in parts).encode()).hexdigest()[:16],
     }
+    filled = [part_file(folder, side, part.number) for part in parts for side in SIDES if part.counts[side]]
+    shown = _most_varied(filled[:: max(len(filled) // SHEET_ROWS, 1)])
+    write_photo(folder / "sheet.png", Photo(_sheet(shown, made["backgrounds"])))
     FORMAT.write(folder / DESCRIPTION, stated)
-    shown = _most_varied([one for part in parts for one in part.shown])
-    write_photo(folder / "sheet.png", Photo(_sheet((_example(row) for _, row in shown), made["backgrounds"])))
 
 
-def _most_varied(rows: list[tuple[int, dict[str, Any]]]) -> list[tuple[int, dict[str, Any]]]:
-    return sorted(rows, key=lambda one: one[0])[:SHEET_ROWS]
+def _most_varied(files: Sequence[Path]) -> Iterator[Example]:
+    seen, places = Counter[int](), []
+    for file in files:
+        for index, group in enumerate(pq.read_table(file, columns=["group"])["group"].to_pylist()):
+            places.append((seen[group], index, file))
+            seen[group] += 1
+    for file in files:
+        if chosen := {index for _, index, own in nsmallest(SHEET_ROWS, places) if own == file}:
+            rows = islice(rows_of(file), max(chosen) + 1)
+            yield from (_example(row) for index, row in enumerate(rows) if index in chosen)
 
 
 def _sheet(examples: Iterable[Example], backgrounds: str) -> np.ndarray:

@@ -3,15 +3,16 @@
 import json
 import tarfile
 from collections import Counter
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import groupby
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.parquet as pq
 
 from ..arrays import to_float
 from ..errors import InputError, MissingModelError
@@ -26,9 +27,9 @@ from ..vision.people.face import face_cutout
 from ..vision.people.face_finding import find_faces
 from ..vision.people.person import find_people, pair_up
 from .captions import Captioner, caption_of, load_captioner
-from .examples import ROW_GROUP, Dataset, Example, write_dataset
-from .from_library import MIN_EXAMPLES
+from .examples import SIDES, Dataset, Example, Part, finish_dataset, rows_of, write_part
 from .held_out import Share
+from .resuming import MIN_EXAMPLES, PART, TooFewError, part_once, resumable
 
 SIDE = 512  # the paper's short side; a photo is kept at up to twice this
 MIN_FACE = 32  # pixels across, in a photo of that size
@@ -37,9 +38,23 @@ CLEAR = 0.75  # the detector's confidence; below it a face is mostly turned away
 
 @dataclass
 class Statistics:
-    photos: int = 0
     faces_per_photo: Counter[int] = field(default_factory=Counter)
     confidence: Counter[float] = field(default_factory=Counter)  # to two places
+
+    @property
+    def photos(self) -> int:
+        return self.faces_per_photo.total()
+
+    def stored(self) -> dict[str, Any]:
+        return {"faces_per_photo": list(self.faces_per_photo.items()), "confidence": list(self.confidence.items())}
+
+    @staticmethod
+    def of(parts: Sequence[Part]) -> "Statistics":
+        total = Statistics()
+        for part in parts:
+            for name, counts in part.statistics.items():
+                getattr(total, name).update(dict(counts))
+        return total
 
     def write(self, folder: Path) -> None:
         counts = {name: dict(sorted(getattr(self, name).items())) for name in ("faces_per_photo", "confidence")}
@@ -56,54 +71,76 @@ class Statistics:
 def people_dataset(
     folder: Path, output: Path, captioner: str | None, held_out: float, seed: int, skipped: list[str]
 ) -> Dataset:
-    networks, statistics = Networks(cache=DiskCache(None)), Statistics()
-    examples = people_examples(folder, networks, load_captioner(captioner) if captioner else None, statistics, skipped)
+    """An unfinished one is finished, from the photos that the folder had when it was begun."""
+    networks, describe = Networks(cache=DiskCache(None)), load_captioner(captioner) if captioner else None
+    order = {"people": str(folder.resolve()), "captioner": captioner, "held-out": held_out, "seed": seed}
     made = {"source": folder.resolve().name, "backgrounds": "none", "captions": captioner or "text files"}
-    dataset = write_dataset(output, examples, Share(held_out, seed), made | {"seed": seed, "faces": True})
-    statistics.write(output)
-    return dataset
+
+    def write(number: int, names: list[str], photos_before: int) -> Part:
+        statistics, reasons = Statistics(), list[str]()
+        files = [folder / name for name in names]
+        examples = people_examples(files, photos_before, networks, describe, statistics, reasons)
+        part = write_part(output, number, examples, Share(held_out, seed))
+        return replace(part, skipped=reasons, statistics=statistics.stored())
+
+    with resumable(output, order, partial(_plan, folder)) as plan, progress_bar("Making examples") as progress:
+        parts, photos = list[Part](), 0
+        for number, names in enumerate(plan):
+            parts.append(part_once(output, number, partial(write, number, names, photos)))
+            photos += Statistics.of(parts[-1:]).photos
+            skipped += parts[-1].skipped
+            progress(number + 1, len(plan))
+        if (count := sum(part.counts[side] for part in parts for side in SIDES)) < MIN_EXAMPLES:
+            raise TooFewError(
+                f"Too few people: the {photos} photos in {folder} gave {count} faces that are {MIN_FACE} px wide "
+                f"and have a body, and a dataset needs {MIN_EXAMPLES} at the very least. {' '.join(skipped[:1])}"
+            )
+        Statistics.of(parts).write(output)
+        finish_dataset(output, parts, made | {"seed": seed, "faces": True})
+    return Dataset.open(output)
 
 
 def people_examples(
-    folder: Path, networks: Networks, captioner: Captioner | None, statistics: Statistics, skipped: list[str]
+    files: Sequence[Path],
+    photos_before: int,
+    networks: Networks,
+    captioner: Captioner | None,
+    statistics: Statistics,
+    skipped: list[str],
 ) -> Iterator[Example]:
     """One for each face that is large and clear enough and has a body. Those of one photo are one group."""
-    files, made = _sources(folder), 0
-    with progress_bar("Making examples") as progress, TemporaryDirectory() as scratch:
-        for done, file in enumerate(files, 1):
-            for source, path in _photos_in(file, Path(scratch), skipped):
-                try:
-                    examples = list(_examples_in(path, source, networks, captioner, statistics))
-                except MissingModelError:
-                    raise
-                except InputError as error:
-                    examples = []
-                    skipped.append(str(error).replace(str(path), source))
-                made += len(examples)
-                yield from examples
-            progress(done, len(files))
-    if made < MIN_EXAMPLES:
-        raise InputError(
-            f"Too few people: the {statistics.photos} photos in {folder} gave {made} faces that are {MIN_FACE} px wide "
-            f"and have a body, and a dataset needs {MIN_EXAMPLES} at the very least. {' '.join(skipped[:1])}"
-        )
+    with TemporaryDirectory() as scratch:
+        for source, path in (one for file in files for one in _photos_in(file, Path(scratch), skipped)):
+            group = photos_before + statistics.photos + 1
+            try:
+                examples = list(_examples_in(path, source, group, networks, captioner, statistics))
+            except MissingModelError:
+                raise
+            except InputError as error:
+                examples = []
+                skipped.append(str(error).replace(str(path), source))
+            yield from examples
+
+
+def _plan(folder: Path) -> Iterator[list[str]]:
+    """The files of each part: some photos, or one shard."""
+    for are_photos, files in groupby(_sources(folder), lambda one: names_a_photo(one.name)):
+        names, size = [str(one.relative_to(folder)) for one in files], PART if are_photos else 1
+        yield from (names[first : first + size] for first in range(0, len(names), size))
 
 
 def _examples_in(
-    path: Path, source: str, networks: Networks, captioner: Captioner | None, statistics: Statistics
+    path: Path, source: str, group: int, networks: Networks, captioner: Captioner | None, statistics: Statistics
 ) -> Iterator[Example]:
     pixels = read_reduced(path, SIDE)[0]
     faces, image = find_faces(pixels, networks), to_float(pixels)
-    statistics.photos += 1
     statistics.faces_per_photo[len(faces)] += 1
     statistics.confidence.update(round(face.confidence, 2) for face in faces)
     if usable := [face for face in faces if face.box.width >= MIN_FACE and face.confidence >= CLEAR]:
         caption = caption_of(path, image, captioner)
         for face, person in pair_up(faces, find_people(pixels, networks)).items():
             if face in usable:
-                yield Example(
-                    statistics.photos, source, image, person, (face_cutout(image, face.box),), None, caption, "person"
-                )
+                yield Example(group, source, image, person, (face_cutout(image, face.box),), None, caption, "person")
 
 
 def _sources(folder: Path) -> list[Path]:
@@ -145,7 +182,6 @@ def _in_tar(file: Path) -> Iterator[tuple[str, bytes, bytes]]:
 
 
 def _in_parquet(file: Path) -> Iterator[tuple[str, bytes, bytes]]:
-    with pq.ParquetFile(file) as table:
-        for row in (row for batch in table.iter_batches(ROW_GROUP) for row in batch.to_pylist()):
-            if picture := row.get("jpg") or row.get("png") or row.get("webp"):
-                yield row.get("key", ""), picture, (row.get("caption") or "").encode()
+    for row in rows_of(file):
+        if picture := row.get("jpg") or row.get("png") or row.get("webp"):
+            yield row.get("key", ""), picture, (row.get("caption") or "").encode()

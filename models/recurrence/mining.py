@@ -1,7 +1,7 @@
 """ObjectMate's mining: every object's recurrences in a library, and the paper's statistics."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any, Protocol
 
@@ -31,6 +31,8 @@ class Recurrences:
     similarities: torch.Tensor  # N×k
     originals: np.ndarray  # N: the picture that stands for each object's own
     doubtful: int = 0  # pairs in the band that are not surely one object, and were left out
+    # M×2 objects that may be one: each pair that the band proposed, and the nearest ones above it.
+    alike: np.ndarray = field(default_factory=lambda: np.zeros((0, 2), int))
 
     def pairs(self) -> list[tuple[int, int, float]]:
         """Each object with each of its neighbours, and their similarity."""
@@ -105,7 +107,7 @@ class LocalSearcher:
 def mine(catalogue: Catalogue, k: int = NEIGHBOURS, searcher: Searcher | None = None) -> Recurrences:
     """Each object's `k` best neighbours in the band that are surely the same object, each from another photo."""
     searcher = searcher or LocalSearcher(catalogue)
-    band, originals = catalogue.library.encoder.band, collapse_copies(catalogue, searcher)
+    band, (originals, nearest) = catalogue.library.encoder.band, collapse_copies(catalogue, searcher)
     kept = torch.from_numpy(np.flatnonzero(originals == catalogue.pictures))
     found, scores = searcher.search(kept, originals, band.low, band.high, SPARE * max(k, NEIGHBOURS))
     rows, ranks = (found >= 0).nonzero().unbind(1)
@@ -118,7 +120,7 @@ def mine(catalogue: Catalogue, k: int = NEIGHBOURS, searcher: Searcher | None = 
     neighbours = torch.full((len(originals), k), -1)
     similarities[kept], order = scores.masked_fill(~valid, -1).topk(k)
     neighbours[kept] = found.masked_fill(~valid, -1).gather(1, order)
-    return Recurrences(catalogue, neighbours, similarities, originals, doubtful)
+    return Recurrences(catalogue, neighbours, similarities, originals, doubtful, np.concatenate([ends, nearest]))
 
 
 def _verified(catalogue: Catalogue, searcher: Searcher, ends: np.ndarray, similarities: np.ndarray) -> np.ndarray:
@@ -130,10 +132,11 @@ def _verified(catalogue: Catalogue, searcher: Searcher, ends: np.ndarray, simila
     return links.are_sure()[back.ravel()]
 
 
-def collapse_copies(catalogue: Catalogue, searcher: Searcher) -> np.ndarray:
+def collapse_copies(catalogue: Catalogue, searcher: Searcher) -> tuple[np.ndarray, np.ndarray]:
     """For each object, the picture that stands for its own: of a photo and its copies, the largest at hand.
 
-    Copies crowd each other's lists, so the search is repeated on what is left until it finds no more.
+    Copies crowd each other's lists, so the search is repeated on what is left until it finds no more. Its last
+    pairs of objects, which are alike but no copies, are returned too.
     """
     from scipy.cluster.hierarchy import DisjointSet
 
@@ -145,8 +148,8 @@ def collapse_copies(catalogue: Catalogue, searcher: Searcher) -> np.ndarray:
         kept = torch.from_numpy(np.flatnonzero(originals == catalogue.pictures))
         found, scores = searcher.search(kept, originals, catalogue.library.encoder.band.low, 1, SUSPECTS)
         order = scores.flatten().argsort(descending=True)[: int((found >= 0).sum())]
-        ends = zip(kept[order // SUSPECTS].tolist(), found.flatten()[order].tolist(), strict=True)
-        suspects = [pair for pair in dict.fromkeys((min(a, b), max(a, b)) for a, b in ends) if pair not in judged]
+        ends = torch.stack([kept[order // SUSPECTS], found.flatten()[order]], 1).sort().values.numpy()
+        suspects = [pair for pair in dict.fromkeys((a, b) for a, b in ends.tolist()) if pair not in judged]
         judged.update(suspects)
         for a, b in searcher.copies(suspects, lambda pair: same.connected(pictures[pair[0]], pictures[pair[1]])):
             same.merge(pictures[a], pictures[b])
@@ -154,7 +157,7 @@ def collapse_copies(catalogue: Catalogue, searcher: Searcher) -> np.ndarray:
         best = {picture: own for group, own in copied for picture in group}
         before, originals = originals, np.array([best.get(picture, picture) for picture in pictures])
         if (before == originals).all():
-            return originals
+            return originals, ends
 
 
 def search_among(

@@ -81,9 +81,8 @@ class Passes:
             self._take_next()
         # DistributedDataParallel would sum during a pass, where one process that runs out of memory hangs the others.
         if self.accelerator.num_processes > 1:
-            own = [loss, *(one.grad for one in self.parameters)]
-            for sending in [torch.distributed.all_reduce(one, async_op=True) for one in own]:
-                sending.wait()
+            for one in (loss, *(one.grad for one in self.parameters if one.grad is not None)):
+                torch.distributed.all_reduce(one)
         return loss
 
     def _take_next(self) -> None:

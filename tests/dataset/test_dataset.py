@@ -113,6 +113,13 @@ def test_a_chain_of_recurrences_and_all_that_shares_a_photo_with_it_lie_on_one_s
         recurring_objects(found, 3)
 
 
+def test_photos_with_only_a_doubtful_match_lie_on_one_side_but_are_not_each_others_references():
+    found = recurrences(list(range(7)), [(0, 1), (2, 3), (4, 5)])
+    sure, loose = (recurring_objects(one, 1) for one in (found, replace(found, alike=np.array([(2, 1)]))))
+    assert [one.group for one in sure] == [0, 0, 2, 2, 4, 4] and [one.group for one in loose] == [0, 0, 0, 0, 4, 4]
+    assert [one.references for one in loose] == [one.references for one in sure]
+
+
 def test_a_rendered_dataset_is_split_by_object_and_the_same_for_the_same_seed(tmp_path):
     for name, seed in (("a", 0), ("b", 0), ("c", 1)):
         succeeds("dataset", "--rendered", 6, "--held-out", 0.34, "--seed", seed, "--output", tmp_path / name)

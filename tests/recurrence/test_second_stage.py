@@ -129,3 +129,11 @@ def test_the_artist_overrules_by_a_photos_name():
     for accept, reject, message in (("b.jpg", "", "could be"), ("a.jpg", "/in/a.jpg", "both accepted and rejected")):
         with pytest.raises(InputError, match=message):
             overruled(found, names, accept, reject)
+
+
+def test_mining_keeps_the_doubtful_pairs_and_those_above_the_band_for_the_split(tmp_path):
+    ours, theirs = (near(model, 0.92, 4) for model in near(kind(), 0.79 / 0.92, 2))
+    mined = mine(catalogue_of(tmp_path, {"ours": ours, "theirs": theirs, "burst": near(kind(), 0.995, 2)}))
+    names = [mined.catalogue.path(number).parent.name for number in range(10)]
+    sure, alike = ({"+".join(sorted({names[a], names[b]})) for a, b, *_ in one} for one in (mined.pairs(), mined.alike))
+    assert sure == {"ours", "theirs"} and alike - sure == {"ours+theirs", "burst"}

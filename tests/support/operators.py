@@ -61,6 +61,8 @@ def second_step(dataset, run, settings, device="cpu"):
     def report(done, *_):
         if done == 2:
             raise CountedError
+        if device != "meta":
+            stack.enter_context(operators)  # only now, since counting is slow
         operators.counts.clear()
 
     @contextmanager
@@ -71,7 +73,8 @@ def second_step(dataset, run, settings, device="cpu"):
         model = model_to_train(*arguments)
         # Not before: loading uses `with torch.device(...)`, which knows `torch.tensor` by its identity.
         stack.enter_context(patch.object(torch, "tensor", partial(operators.tensor, torch.tensor)))
-        stack.enter_context(operators)
+        if device == "meta":
+            stack.enter_context(operators)
         return model
 
     AcceleratorState._reset_state(True)

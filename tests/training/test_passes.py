@@ -75,9 +75,7 @@ def small_gpu(monkeypatch, fits):
     ],
     ids=["all at once", "checkpointed", "uneven passes", "full in a later pass"],
 )
-def test_what_fits_is_taken_and_gives_the_same_gradient(
-    data, sdxl, one_by_one, monkeypatch, tmp_path, fits, expected
-):
+def test_what_fits_is_taken_and_gives_the_same_gradient(data, sdxl, one_by_one, monkeypatch, tmp_path, fits, expected):
     tried = small_gpu(monkeypatch, fits)
     trained(data, tmp_path, **ONE_GRADIENT, **sdxl, gradient_checkpointing=True)
     assert tried == expected

@@ -7,7 +7,7 @@ import typer
 
 from ...errors import InputError
 from ..extras import require
-from ..library_options import EncoderOption, High, Low, RayOption, mined
+from ..library_options import EncoderOption, High, Low, RayOption, join_cluster, mined
 from ..output import JsonOption, report
 
 FEW = 1000  # examples; the paper's smallest set, COCO's, has about 17,000 objects with three references
@@ -19,7 +19,7 @@ BACKGROUNDS = "pairs, a removal checkpoint, a folder that another tool filled, c
 
 
 def dataset(
-    output: Annotated[Path, typer.Option(help="A new folder for the dataset.")],
+    output: Annotated[Path, typer.Option(help="A new folder for the dataset, or that of an unfinished one.")],
     library: Annotated[Path | None, typer.Option(help="From `scenemate index`.")] = None,
     backgrounds: Annotated[str | None, typer.Option(help=f"The scenes without their objects: {BACKGROUNDS}.")] = None,
     base: Annotated[str | None, typer.Option(help="The removal checkpoint's base model, if it has moved.")] = None,
@@ -60,14 +60,15 @@ def dataset(
 
     from ...datasets.backgrounds import CLASSICAL, Target, export_targets
     from ...datasets.examples import HELD_OUT, TRAIN
-    from ...datasets.from_library import Makers, Sources, library_dataset, recurring_objects
+    from ...datasets.from_library import Makers, Recurring, Sources, library_dataset, recurring_objects
     from ...datasets.from_people import people_dataset
+    from ...datasets.resuming import check_free
     from ...io.atomic import check_unused
     from ...io.disk_cache import DiskCache
     from ...networks import Networks
     from ...proof.rendered import figures_dataset, objects_dataset
 
-    check_unused(output)
+    (check_free if people or backgrounds else check_unused)(output)
     if people_list:
         return _filtered(people_list, output, as_json)
     skipped: list[str] = []
@@ -75,16 +76,21 @@ def dataset(
         result = people_dataset(people, output, captioner, held_out, seed, skipped)
     elif library:
         makers = Makers(Sources(backgrounds or "none", base, captioner), Networks(cache=DiskCache(None)))
-        objects = recurring_objects(mined(library, encoder, low, high, ray), min_references)
+
+        def search() -> list[Recurring]:
+            return recurring_objects(mined(library, encoder, low, high, ray), min_references)
+
         if export:
-            count = export_targets(output, (Target.read(one.path, one.box) for one in objects))
+            count = export_targets(output, (Target.read(one.path, one.box) for one in search()))
             advice = "Save each result under its image's name in one folder, and give that as --backgrounds."
             report(as_json, {"output": str(output), "images": count}, f"Wrote {count} images and masks. {advice}")
             return
         if ray:
+            join_cluster(ray)
             from ...cluster.sharded_dataset import write_sharded_parts
         writer = write_sharded_parts if ray else None
-        result, skipped = library_dataset(output, library, objects, makers, held_out, seed, writer)
+        options = {"min-references": min_references, "low": low, "high": high, "encoder": encoder and encoder.name}
+        result, skipped = library_dataset(output, library, search, options, makers, held_out, seed, writer)
     else:
         result = (figures_dataset if figures else objects_dataset)(output, figures or rendered, held_out, seed)
 
