@@ -295,6 +295,15 @@ def test_the_subject_lands_where_the_editor_showed_it_and_all_that_was_set_lasts
 
     frontend.drop(PASTE, result)
     assert_all_is_there()
+    if frontend.host is not host and frontend.canvas == "classic":  # a server and a page are slow to start
+        assert not frontend.errors
+        page.wait_for_timeout(1000)  # the frontend stores its draft a moment after a change
+        frontend.host.stop()
+        frontend.host.start()
+        page.reload()
+        page.wait_for_function("window.app?.rootGraph && probe.node('SceneMatePlaceSubject')", timeout=120_000)
+        assert_all_is_there()
+        frontend.errors.clear()  # of the lost connection
     for is_new in (frontend.canvas == "classic", frontend.canvas == "nodes2"):
         frontend.setting("Comfy.VueNodes.Enabled", is_new)
         assert_all_is_there()
@@ -312,15 +321,6 @@ def test_the_subject_lands_where_the_editor_showed_it_and_all_that_was_set_lasts
     assert frontend.values(PLACE)["x"] == pytest.approx(placed["x"] + 100, abs=2 + 2 / place.scale)
     page.evaluate("app.canvas.setGraph(app.rootGraph)")
     assert not frontend.errors
-
-    if frontend.host is not host and frontend.canvas == "classic":  # a server and a page are slow to start
-        frontend.drop(PASTE, result)
-        page.wait_for_timeout(1000)  # the frontend stores its draft a moment after a change
-        frontend.host.stop()
-        frontend.host.start()
-        page.reload()
-        page.wait_for_function("window.app?.rootGraph && probe.node('SceneMatePlaceSubject')", timeout=120_000)
-        assert_all_is_there()
 
 
 @pytest.mark.views("own-classic")

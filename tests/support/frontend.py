@@ -25,6 +25,7 @@ SETTINGS = {
     "Comfy.Minimap.Visible": False,
     "LiteGraph.Canvas.MinFontSizeForLOD": 0,  # draw everything, however small
 }
+OUTSIDE = "huggingface.co", "comfy.org"  # the frontend tries to reach these by itself, and is stopped
 EMPTY = {"nodes": [], "links": [], "last_node_id": 0, "last_link_id": 0, "version": 0.4}
 SLACK = 2  # the graph's units by which rounding and borders let neighbours touch
 
@@ -85,7 +86,8 @@ class Frontend:
         page.on("console", self._note)
 
     def _note(self, message):
-        if message.type == "error" and "huggingface.co" not in message.text + message.location["url"]:
+        is_blocked = any(site in message.text + message.location["url"] for site in OUTSIDE)
+        if message.type == "error" and not is_blocked:
             self.errors.append(f"{message.text} {message.location}")
 
     def loaded(self):
