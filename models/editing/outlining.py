@@ -1,8 +1,9 @@
 """All that the editors ask of the networks. Questions and answers are plain data, since they cross processes."""
 
 import threading
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +17,7 @@ from ..imaging.pixels import grow, mix, ramp, stretch
 from ..io.disk_cache import DiskCache
 from ..networks import Networks
 from ..networks.download import Release
+from ..networks.networks import Prompt
 from ..networks.residence import Residence
 from ..vision import Click, Subject, read_references, things_in_front
 from ..vision.clicks import check_clicks, read_boxes, read_clicks, read_numbered_clicks
@@ -27,6 +29,7 @@ from .shown_pictures import PictureFile, ShownScene, described, outline_of, refe
 
 QUICK_SIDE = 768  # of the picture in which a correction is first shown
 KEPT_SUBJECTS = 3
+KEPT_ANSWERS = 64  # of SAM, about 0.5 MB each
 _loading = threading.Lock()
 
 
@@ -43,13 +46,26 @@ class LaneNetworks(Networks):
             return super()._summoned(release)
 
 
+class RememberingNetworks(LaneNetworks):
+    """Each click comes with all that were made before it, for which SAM has answered already."""
+
+    _embedding: list[torch.Tensor] | None = None
+
+    def outlines(self, embedding: list[torch.Tensor], prompts: Sequence[Prompt]) -> tuple[torch.Tensor, torch.Tensor]:
+        if embedding is not self._embedding:
+            self._embedding, self._answers = embedding, lru_cache(KEPT_ANSWERS)(partial(super().outlines, embedding))
+        logits, quality = self._answers(tuple(map(tuple, prompts)))
+        return logits.clone(), quality.clone()
+
+
 class Outliner:
     """One thread's. `temp` is the folder that the browser can fetch pictures from."""
 
     def __init__(self, lane: str, folders: list[str], cache: str, temp: str) -> None:
         device = torch.device("cpu")
         residence = LaneResidence(device, Networks(device=device).residence.dtype, lane)
-        self.networks = LaneNetworks([Path(one) for one in folders], residence=residence, cache=DiskCache(Path(cache)))
+        kind = RememberingNetworks if lane == "quick" else LaneNetworks
+        self.networks = kind([Path(one) for one in folders], residence=residence, cache=DiskCache(Path(cache)))
         self.temp = Path(temp)
         self._references = lru_cache(1)(self._read)
         self._subject = lru_cache(KEPT_SUBJECTS)(self._cut_out)
