@@ -11,7 +11,8 @@ from support.samples import admiral, astronaut, cat, group, saved
 from support.setups import Setup
 
 pytestmark = pytest.mark.addme
-FACE, COAT, PLACE = Box(104, 37, 53, 65), Box(120, 160, 12, 30), Box(110, 30, 190, 250)
+# The face is from her fringe to her chin, with none of the backdrop beside her jaw.
+FACE, COAT, PLACE = Box(108, 37, 40, 58), Box(120, 160, 12, 30), Box(110, 30, 190, 250)
 
 
 @pytest.fixture
@@ -30,7 +31,8 @@ def test_a_bystanders_face_comes_back_bit_identical_unless_that_is_turned_off(am
     options = {}, {"stand": "behind"}, {"stand": "over faces too"}, {"faces": other}
     results = setup.values(*(setup.insert(steps=1, **one)[0] for one in options))
     kept = [(is_same(image, FACE), is_same(image, COAT)) for image in results]
-    assert kept == [(True, False), (True, True), (False, False), (False, True)]
+    # The other detector's face lies under the placement, so the subject stands behind all of her.
+    assert kept == [(True, False), (True, True), (False, False), (True, True)]
     assert not any(is_same(image, Box(215, 60, 30, 40)) for image in results)
 
 
