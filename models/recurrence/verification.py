@@ -30,6 +30,7 @@ ALLOWANCE, OF_CLASS = (
 )  # given back for blur beside a sharp view; and its share where a class explains the match
 LEAST_LEAD = -0.13  # below this, blur does not explain a low similarity
 ENOUGH = 0.1  # to join two objects that have no better match, and few rivals
+ALONE = 0.12  # the same, where neither has any other match to bear it out
 CERTAIN = 0.2  # to join them whatever else there is
 GAP, DESPITE_GAP = (
     0.08,
@@ -63,7 +64,9 @@ class Suspects:
     def allowance(self, pairs: np.ndarray) -> np.ndarray:
         """For N×2 pairs. A blurred view of an object cannot be as like a sharp one as another sharp one is."""
         ours, theirs = self.labels[pairs].T
-        is_of_class = ((ours == theirs) & (ours != "")) | self.is_creature[pairs].all(axis=1)
+        is_creature = self.is_creature[pairs]  # the detector misses small ones, which then have no class
+        are_creatures = is_creature.any(axis=1) & (is_creature | (self.labels[pairs] == "")).all(axis=1)
+        is_of_class = ((ours == theirs) & (ours != "")) | are_creatures
         share = np.where(is_of_class, OF_CLASS, 1) * self.is_legible[pairs].all(axis=1)
         return ALLOWANCE * share * np.ptp(self.blur[pairs], axis=1)
 
@@ -143,6 +146,8 @@ class _Groups:
         stands_out = evidence >= max(self._rival(a, b), self._rival(b, a)) + LEAD
         if abs(blur[a] - blur[b]) > FOLLOWER:  # its similarity is lower for that, and its evidence less sure
             return stands_out or evidence >= CERTAIN + LEAD
+        if evidence < ALONE and not any(self._leads[group] for group in both):
+            return False
         level = max(median(self._leads[group] or [0]) for group in both)
         return lead >= 0 and (evidence >= CERTAIN or (stands_out and lead >= min(level - GAP, DESPITE_GAP)))
 

@@ -15,6 +15,7 @@ from scenemate.models.recurrence.added_views import most_different
 from scenemate.models.recurrence.finding import Found, Match
 from scenemate.models.recurrence.store.library import File, Picture
 from scenemate.models.recurrence.verdicts import overruled, photo_names
+from scenemate.models.recurrence.verification import Suspects
 from scenemate.models.vision.embedding.encoder import DEFAULT
 from scenemate.models.vision.embedding.patches import Patches, agreement, packed_patches
 
@@ -137,3 +138,10 @@ def test_mining_keeps_the_doubtful_pairs_and_those_above_the_band_for_the_split(
     names = [mined.catalogue.path(number).parent.name for number in range(10)]
     sure, alike = ({"+".join(sorted({names[a], names[b]})) for a, b, *_ in one} for one in (mined.pairs(), mined.alike))
     assert sure == {"ours", "theirs"} and alike - sure == {"ours+theirs", "burst"}
+
+
+def test_a_small_animal_that_the_detector_missed_gets_less_allowance_beside_another_animal():
+    sizes, prominence = np.array([(600, 600), (70, 70), (70, 70), (600, 600)]), np.array([1, 0, 1, 1])
+    suspects = Suspects.of(np.arange(4), sizes, prominence, ["cat", "", "dog", "vase"])
+    missed, detected, product = suspects.allowance(np.array([(0, 1), (0, 2), (3, 1)]))
+    assert 0 < missed == detected < 0.6 * product
