@@ -25,7 +25,7 @@ SETTINGS = {
     "Comfy.Minimap.Visible": False,
     "LiteGraph.Canvas.MinFontSizeForLOD": 0,  # draw everything, however small
 }
-OUTSIDE = "huggingface.co", "comfy.org"  # the frontend tries to reach these by itself, and is stopped
+OUTSIDE = "huggingface.co", "comfy.org", "sentry.io"  # the frontend tries to reach these by itself, and is stopped
 EMPTY = {"nodes": [], "links": [], "last_node_id": 0, "last_link_id": 0, "version": 0.4}
 SLACK = 2  # the graph's units by which rounding and borders let neighbours touch
 
