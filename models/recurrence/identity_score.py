@@ -19,7 +19,7 @@ from ..vision.object_boxes import propose_objects
 
 SIDE = 1024  # pictures are looked at with at least this short side: a placement may be a small part
 GRID = 24  # patches a side, in the search of a whole picture
-MARKINGS = 0.85  # of the way from the cosine to 1, for a picture with all of a view's markings
+MARKINGS = 0.8  # with all of a view's markings, what the cosine lacks of 1 shrinks by this share, twice over
 RIGHT_COLOUR = 0.75, 0.9  # the likeness of colours from which markings begin to count, and count in full
 MARKED_VIEWS, MARKED_BOXES = 8, 2  # the most whose markings are compared
 
@@ -73,7 +73,8 @@ class Judge:
         if not colour:
             return 0
         theirs = Markings.of(seen)
-        return float(MARKINGS * colour * max(share_found(view, theirs) for view in self._markings) ** 0.5)
+        share = max(share_found(view, theirs) for view in self._markings)
+        return float(colour * (1 - (1 - MARKINGS * share**0.5) ** 2))
 
     def _matched(self, image: np.ndarray, frame: Box, grid: int) -> Box:
         """The area of `frame` whose patches are most like the subject's, for when no proposal boxes it."""
