@@ -50,7 +50,10 @@ def test_the_registry_gets_all_that_runs_and_no_tests_or_weights(published):
 def test_nothing_that_comfyui_loads_can_start_pip(published):
     sources = [file for folder in ("models", "nodes") for file in (published / folder).rglob("*.py")]
     starts = re.compile(r"^\s*(import|from) (subprocess|pip|\.+install)\b|os\.(system|popen|exec|spawn)", re.MULTILINE)
-    assert sources and not [file for file in sources if starts.search(file.read_text(encoding="utf-8"))]
+    # The editors start one process, which runs the pack's own module.
+    (starter,) = (file for file in sources if starts.search(file.read_text(encoding="utf-8")))
+    assert starter.name == "outlining_process.py"
+    assert not re.search(r"\b(pip|install)\b", starter.read_text(encoding="utf-8"))
 
 
 class Neighbours:

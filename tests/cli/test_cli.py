@@ -7,11 +7,11 @@ import pytest
 from PIL import Image
 
 from scenemate.models.arrays import to_float
-from scenemate.models.cli.commands.demo import PICTURES
 from scenemate.models.imaging.box import Box
 from scenemate.models.io.photo import Photo
 from scenemate.models.io.reading import read_photo
 from scenemate.models.io.writing import write_photo
+from scenemate.models.sample_photos import FOLDER as PICTURES
 from scenemate.models.vision import make_subject, read_references
 from support.cli import typed
 from support.comfyui import ROOT

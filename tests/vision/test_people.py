@@ -78,7 +78,8 @@ def assert_faces_come_back(photo, networks):
     place = Box(beside.x + 2 * beside.width // 3, beside.y - 20, 200, 150)
     plain = crop_window(photo.tensor(), box_mask(size_of(photo.pixels), [[place]]), resolution=256)
     guarded, _ = with_bystanders(plain, networks)
-    before, after = (stitch(one, 1 - one.image).image[0] != photo.tensor()[0] for one in (plain, guarded))
+    painted = torch.lerp(plain.image, torch.tensor([0.1, 0.9, 0.2]), plain.reach[..., None])  # all that may change
+    before, after = (stitch(one, painted).image[0] != photo.tensor()[0] for one in (plain, guarded))
     assert before[beside.slices].any() and after[place.slices].float().mean() > 0.5
     assert not any(after[box.slices][oval(box.size, 0.75) > 0].any() for box in faces)
 

@@ -19,7 +19,7 @@ from .person import CERTAIN, find_people, pair_up
 HAIR = 0.45  # how far a head goes beyond its face's box, in sizes of that
 PROFILE = 0.9  # and how far sideways, when it is seen in profile
 NECK = 0.12  # of the head's oval: over this it fades into the body
-CORE = 0.8  # the oval with this share of a face's box is kept whatever SAM says
+CORE = 0.87  # the oval with this share of a face's box is kept whatever SAM says
 FOUND = 0.6  # an outline that covers less of a face's box has missed it, and an oval stands in for the head
 
 
