@@ -43,7 +43,6 @@ def page_of_view(request, browser, host, result_of):
 @pytest.fixture
 def frontend(page_of_view):
     page_of_view.errors.clear()
-    page_of_view.page.evaluate("app.extensionManager.toast.removeAll()")  # the last test's would be in a screenshot
     return page_of_view
 
 

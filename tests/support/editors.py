@@ -7,6 +7,8 @@ from PIL import Image
 from playwright.sync_api import expect
 
 NO_HANDLES = ".scenemate-stage :is(.frame, .handle, .ray) { visibility: hidden }"
+# An earlier test's message may still be up. Older frontends draw it with PrimeVue, and newer ones with Reka.
+NO_TOASTS = ".p-toast, [data-swipe-direction] { opacity: 0 !important; transition: none !important }"
 
 
 def red_edges(pixels):
@@ -71,7 +73,7 @@ class Editor:
     def _screenshot(self):
         box = self.picture.bounding_box()
         clip = {name: round(value) for name, value in box.items()}
-        pixels = np.array(Image.open(BytesIO(self.page.screenshot(clip=clip, style=NO_HANDLES))))
+        pixels = np.array(Image.open(BytesIO(self.page.screenshot(clip=clip, style=NO_HANDLES + NO_TOASTS))))
         return pixels, [clip[axis] - box[axis] for axis in "xyxy"]
 
     def has_red(self):
