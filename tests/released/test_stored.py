@@ -145,5 +145,8 @@ def test_its_evaluation_keeps_its_results_and_scores_and_takes_another_method(ne
     assert len(results) == methods["blank"]["results"] == 2
     assert all(file.read_bytes() == content for file, content in results.items())
     for name, scores in stored.items():
-        assert methods["paste"]["scores"][name] == pytest.approx(scores, abs=0.03)
+        now = methods["paste"]["scores"][name]
+        # Results are scored again, so that all methods have one judge. Markings raise the identity score since 0.1.0.
+        assert scores.pop("identity") - 0.03 <= now.pop("identity") <= 1
+        assert now == pytest.approx(scores, abs=0.03)
     assert succeeds("study", "evaluation", "--output", "study.html")["pairs"] == 2
