@@ -129,7 +129,7 @@ def open_paste(frontend, photos="", size=SCENE):
     frontend.load(workflow)
 
 
-@pytest.mark.views("own-classic")  # the newest frontend's template browser does not always answer a click
+@pytest.mark.views("own-classic", "own-nodes2")  # the newest template browser does not always answer a click
 def test_a_template_opens_at_a_zoom_where_its_text_is_drawn(frontend, idle):
     frontend.setting("LiteGraph.Canvas.MinFontSizeForLOD", 8)  # the default
     frontend.open_template(ROOT / "workflows" / "Finish at full resolution.json")
